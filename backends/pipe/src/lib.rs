@@ -1,0 +1,1 @@
+//! The small interface that a backend implements, and its plain types.

@@ -1,0 +1,1 @@
+//! A safe wrapper around the parts of LLVM and clang that the compiler uses.

@@ -1,0 +1,1 @@
+//! Translates OpenCL's SPIR-V into the LLVM IR that clang makes from source.

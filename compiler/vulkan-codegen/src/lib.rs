@@ -1,0 +1,1 @@
+//! Lowers one optimised kernel from LLVM IR to Vulkan's SPIR-V.

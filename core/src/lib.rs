@@ -1,0 +1,1 @@
+//! OpenCL's objects, the scheduler and the caches, independent of any backend.

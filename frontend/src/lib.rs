@@ -1,0 +1,1 @@
+//! The OpenCL ICD: C entry points, handles, argument checks and info queries.

@@ -1,0 +1,1 @@
+//! The C API: queries, and one test for each rule that it checks.

@@ -1,0 +1,1 @@
+//! The built-in functions other than floating-point maths.

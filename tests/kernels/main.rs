@@ -1,0 +1,1 @@
+//! Code generation: kernel files, and random programs against the host compiler.

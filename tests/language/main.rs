@@ -1,0 +1,1 @@
+//! OpenCL C as programs write it, and the launch-time optimisations.

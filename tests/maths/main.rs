@@ -1,0 +1,1 @@
+//! Floating-point maths and conversions, against the error bounds of the specification.

@@ -1,0 +1,1 @@
+//! Builds, binaries, caches and launches.

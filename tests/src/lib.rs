@@ -1,0 +1,1 @@
+//! Tests through the public C API, and the runner of outside suites.
