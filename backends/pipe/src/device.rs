@@ -1,0 +1,75 @@
+//! Finding and opening devices, and the objects that they make.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::{Caps, HostRange, Result, Stream};
+
+/// Every allocation's device address, and its host address if it has one, is a multiple of this.
+pub const ALIGNMENT: u64 = 256;
+
+/// What a backend found on this machine.
+#[derive(Default)]
+pub struct Enumeration {
+    /// Best first.
+    pub adapters: Vec<Box<dyn Adapter>>,
+    pub rejected: Vec<Rejection>,
+}
+
+/// A device, or a whole backend, that is not offered.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    pub name: String,
+    pub reason: String,
+}
+
+/// A device that has not been opened, which costs nothing to keep.
+pub trait Adapter: Send + Sync {
+    fn caps(&self) -> &Caps;
+    fn open(&self) -> Result<Arc<dyn Device>>;
+}
+
+pub trait Device: Send + Sync {
+    /// May be slow: the core asks for large pieces and keeps them.
+    fn allocate(&self, bytes: u64, placement: Placement) -> Result<Box<dyn Memory>>;
+
+    /// Lets the device work on the application's own memory, if it can. The result covers the pages around `range`.
+    fn import(&self, range: HostRange) -> Option<Box<dyn Memory>>;
+
+    fn create_pipeline(&self, source: &PipelineSource<'_>) -> Result<Arc<dyn Pipeline>>;
+
+    fn create_stream(&self) -> Result<Box<dyn Stream>>;
+}
+
+/// Where memory lives. Whatever the host can reach is coherent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// Fastest for kernels. The host reaches it only if the device [shares memory](Caps::shares_memory).
+    Device,
+    /// The host writes it and the device reads it; the host's reads may be very slow.
+    Upload,
+    /// Cached host memory that the device can reach.
+    Host,
+}
+
+pub trait Memory: Send + Sync {
+    /// The address at which kernels find the first byte.
+    fn address(&self) -> u64;
+    /// The host's view, which is valid for as long as this memory lives.
+    fn host(&self) -> Option<HostRange>;
+    fn as_any(&self) -> &dyn Any;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PipelineSource<'a> {
+    /// [`trefoil_protocol::Shader::code`].
+    pub code: &'a [u8],
+    pub block: [u32; 3],
+    /// All of a group's local memory, `local` arguments included. It may be 0, and the backend rounds it up.
+    pub local_bytes: u32,
+}
+
+/// A kernel's code, ready to run with one block size and one amount of local memory.
+pub trait Pipeline: Send + Sync {
+    fn as_any(&self) -> &dyn Any;
+}
