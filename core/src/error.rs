@@ -38,6 +38,17 @@ impl Error {
     }
 }
 
+impl From<trefoil_pipe::Error> for Error {
+    fn from(error: trefoil_pipe::Error) -> Self {
+        let code = match error {
+            trefoil_pipe::Error::OutOfDeviceMemory => Code::MemObjectAllocationFailure,
+            trefoil_pipe::Error::OutOfHostMemory => Code::OutOfHostMemory,
+            _ => Code::OutOfResources,
+        };
+        Self::new(code, error)
+    }
+}
+
 /// Makes an [`Error`]: `error!(InvalidValue, "size {size} is above {limit}")`.
 #[macro_export]
 macro_rules! error {

@@ -34,6 +34,10 @@ settings! {
     "TREFOIL_SPECIALIZE" specialize: bool = true, "1";
     /// Seconds after which a compilation is given up.
     "TREFOIL_BUILD_TIMEOUT" build_timeout_seconds: u64 = 600, "600";
+    /// Optional Vulkan extensions to leave unused, with commas between, or `all`.
+    "TREFOIL_VULKAN_MASK" vulkan_mask: Vec<String> = Vec::new(), "none";
+    /// Stage all transfers, as if no device shared memory with the host: 1 or 0.
+    "TREFOIL_AS_DISCRETE" as_discrete: bool = false, "0";
 }
 
 /// The settings, as the environment held them at first use.
@@ -108,6 +112,13 @@ impl Value for String {
     }
 }
 
+impl Value for Vec<String> {
+    const EXPECTED: &str = "names with commas between";
+    fn parse(text: &OsStr) -> Option<Self> {
+        Some(text.to_str()?.split(',').map(|name| name.trim().to_owned()).collect())
+    }
+}
+
 impl Value for PathBuf {
     const EXPECTED: &str = "a path";
     fn parse(text: &OsStr) -> Option<Self> {
@@ -118,7 +129,7 @@ impl Value for PathBuf {
 impl Value for Topics {
     const EXPECTED: &str = "api, device, build or all, with commas between";
     fn parse(text: &OsStr) -> Option<Self> {
-        text.to_str()?.split(',').map(|name| Self::from_name(&name.trim().to_uppercase())).collect()
+        Vec::<String>::parse(text)?.iter().map(|name| Self::from_name(&name.to_uppercase())).collect()
     }
 }
 

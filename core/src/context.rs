@@ -1,0 +1,46 @@
+//! A context: some devices, and where their errors are reported.
+
+use std::sync::Arc;
+
+use crate::{Destructors, Device, Error, debug};
+
+pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
+
+pub struct Context {
+    devices: Vec<&'static Device>,
+    on_error: Option<ErrorCallback>,
+    destructors: Destructors,
+}
+
+impl Context {
+    /// `devices` is not empty and holds none twice. They are opened in the background, beside the first build.
+    pub fn new(devices: Vec<&'static Device>, on_error: Option<ErrorCallback>) -> Arc<Self> {
+        devices.iter().for_each(|device| device.start_opening());
+        Arc::new(Self { devices, on_error, destructors: Destructors::default() })
+    }
+
+    pub fn devices(&self) -> &[&'static Device] {
+        &self.devices
+    }
+
+    pub fn position(&self, device: &Device) -> Option<usize> {
+        self.devices.iter().position(|own| *own == device)
+    }
+
+    /// Tells the application of an error that no call returns. No lock may be held: its callback may call us.
+    pub fn report(&self, error: &Error) {
+        debug!(API, "{error}");
+        self.notify(&error.to_string());
+    }
+
+    /// Passes a message to the application's callback.
+    pub fn notify(&self, message: &str) {
+        if let Some(on_error) = &self.on_error {
+            on_error(message);
+        }
+    }
+
+    pub fn on_destroy(&self, callback: Box<dyn FnOnce() + Send>) {
+        self.destructors.push(callback);
+    }
+}

@@ -1,0 +1,90 @@
+//! The table of extensions and optional language features. The device's queries and the compiler's macros both come
+//! from it, so they cannot disagree. A test checks `docs/features.md` against it.
+
+use std::fmt;
+
+use trefoil_pipe::Caps;
+
+/// Major, minor and patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u8, pub u8, pub u8);
+
+impl fmt::Display for Version {
+    /// Without the patch level, as OpenCL's version strings have it.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+pub struct Feature {
+    pub name: &'static str,
+    pub version: Version,
+    side: Side,
+    need: Need,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    /// An extension that only adds to the host's API.
+    Api,
+    /// An extension that kernels see.
+    Kernel,
+    /// An optional feature of OpenCL C 3.0.
+    Language,
+}
+
+/// What a feature asks of a device, in the manual's words and as a test.
+#[derive(Clone, Copy)]
+struct Need(&'static str, fn(&Caps) -> bool);
+
+const ANY: Need = Need("every device", |_| true);
+const FP64: Need = Need("64-bit floats", |caps| caps.target.fp64.is_some());
+const PCI: Need = Need("a PCI address", |caps| caps.pci.is_some());
+
+const TABLE: &[Feature] = &[
+    api("cl_khr_create_command_queue", ANY),
+    api("cl_khr_device_uuid", ANY),
+    api("cl_khr_extended_versioning", ANY),
+    api("cl_khr_icd", ANY),
+    api("cl_khr_pci_bus_info", PCI),
+    api("cl_khr_suggested_local_work_size", ANY),
+    kernel("cl_khr_byte_addressable_store", ANY),
+    kernel("cl_khr_fp64", FP64),
+    kernel("cl_khr_global_int32_base_atomics", ANY),
+    kernel("cl_khr_global_int32_extended_atomics", ANY),
+    kernel("cl_khr_local_int32_base_atomics", ANY),
+    kernel("cl_khr_local_int32_extended_atomics", ANY),
+    language("__opencl_c_fp64", FP64),
+    language("__opencl_c_int64", ANY),
+];
+
+const fn api(name: &'static str, need: Need) -> Feature {
+    Feature { name, version: Version(1, 0, 0), side: Side::Api, need }
+}
+
+const fn kernel(name: &'static str, need: Need) -> Feature {
+    Feature { side: Side::Kernel, ..api(name, need) }
+}
+
+const fn language(name: &'static str, need: Need) -> Feature {
+    Feature { name, version: Version(3, 0, 0), side: Side::Language, need }
+}
+
+pub(super) fn offered_by(caps: &Caps) -> Vec<&'static Feature> {
+    TABLE.iter().filter(|feature| (feature.need.1)(caps)).collect()
+}
+
+impl Feature {
+    /// The extensions that every possible device has.
+    pub(crate) fn universal_extensions() -> impl Iterator<Item = &'static Feature> {
+        TABLE.iter().filter(|feature| feature.is_extension() && feature.need.0 == ANY.0)
+    }
+
+    pub(super) fn is_extension(&self) -> bool {
+        self.side != Side::Language
+    }
+
+    pub(super) fn defines_macro(&self) -> bool {
+        self.side != Side::Api
+    }
+}

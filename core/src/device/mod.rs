@@ -1,0 +1,98 @@
+//! A device that the platform offers.
+
+mod features;
+mod limits;
+
+use std::sync::Arc;
+
+use trefoil_pipe::{Adapter, Caps};
+use trefoil_protocol::{Language, Target};
+
+pub use self::features::{Feature, Version};
+pub use self::limits::Limits;
+use crate::Result;
+use crate::engine::{Engine, LazyEngine};
+
+/// Devices are never torn down, so they are passed around as `&'static Device`.
+pub struct Device {
+    index: usize,
+    engine: LazyEngine,
+    limits: Limits,
+    features: Vec<&'static Feature>,
+    language: Language,
+}
+
+impl Device {
+    pub const OPENCL_VERSION: Version = Version(3, 0, 0);
+
+    pub(crate) fn new(index: usize, adapter: Box<dyn Adapter>) -> Self {
+        let caps = adapter.caps();
+        let limits = Limits::of(caps);
+        let features = features::offered_by(caps);
+        let language = Language {
+            opencl_version: (Self::OPENCL_VERSION.0, Self::OPENCL_VERSION.1),
+            features: features.iter().filter(|it| it.defines_macro()).map(|it| it.name.to_owned()).collect(),
+        };
+        Self { index, engine: LazyEngine::new(adapter), limits, features, language }
+    }
+
+    /// The device's place in the platform's list.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    pub fn name(&self) -> &str {
+        &self.caps().name
+    }
+
+    pub fn caps(&self) -> &Caps {
+        self.engine.caps()
+    }
+
+    /// Opens the device on first use.
+    pub fn engine(&self) -> Result<&Arc<Engine>> {
+        self.engine.get()
+    }
+
+    pub(crate) fn start_opening(&'static self) {
+        self.engine.prefetch();
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.caps().target
+    }
+
+    pub fn language(&self) -> &Language {
+        &self.language
+    }
+
+    pub fn extensions(&self) -> impl Iterator<Item = &'static Feature> {
+        self.features.iter().copied().filter(|feature| feature.is_extension())
+    }
+
+    /// The optional features of OpenCL C 3.0.
+    pub fn language_features(&self) -> impl Iterator<Item = &'static Feature> {
+        self.features.iter().copied().filter(|feature| !feature.is_extension())
+    }
+
+    /// Whether the device offers an extension or a feature of the language.
+    pub fn has(&self, name: &str) -> bool {
+        self.features.iter().any(|feature| feature.name == name)
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.has("__opencl_c_images")
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Device {}
