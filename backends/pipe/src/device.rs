@@ -5,9 +5,6 @@ use std::sync::Arc;
 
 use crate::{Caps, HostRange, Result, Stream};
 
-/// Every allocation's device address, and its host address if it has one, is a multiple of this.
-pub const ALIGNMENT: u64 = 256;
-
 /// What a backend found on this machine.
 #[derive(Default)]
 pub struct Enumeration {

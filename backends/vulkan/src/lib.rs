@@ -1,1 +1,16 @@
 //! The Vulkan backend.
+
+mod adapter;
+mod caps;
+mod clock;
+mod device;
+mod error;
+mod features;
+mod memory;
+mod pipeline;
+mod properties;
+mod quirks;
+mod stream;
+mod timeline;
+
+pub use adapter::{Options, enumerate};

@@ -1,0 +1,166 @@
+//! Device memory: one Vulkan buffer over an allocation, or over imported host pages.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use ash::{ext, vk};
+use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
+use trefoil_pipe::{Error, HostRange, Memory, Placement, Result};
+
+use crate::device::Shared;
+use crate::error::During;
+use crate::properties::{CACHED, MAPPED};
+
+const HOST_PAGES: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+pub(crate) struct VulkanMemory {
+    pub(crate) buffer: vk::Buffer,
+    shared: Arc<Shared>,
+    backing: Option<Backing>,
+    address: u64,
+    host: Option<HostRange>,
+}
+
+enum Backing {
+    Allocated(Allocation),
+    Imported(vk::DeviceMemory),
+}
+
+impl VulkanMemory {
+    pub(crate) fn of(memory: &dyn Memory) -> &Self {
+        memory.as_any().downcast_ref().expect("the memory belongs to another backend")
+    }
+
+    pub(crate) fn allocate(shared: &Arc<Shared>, bytes: u64, placement: Placement) -> Result<Self> {
+        let (mut memory, requirements) = Self::unbound(shared, bytes, &vk::BufferCreateInfo::default())?;
+        let physical = &shared.physical;
+        let best_first: &[_] = match placement {
+            Placement::Device => &[physical.device_memory_flags()],
+            Placement::Upload => &[MAPPED | vk::MemoryPropertyFlags::DEVICE_LOCAL, MAPPED],
+            Placement::Host => &[CACHED, MAPPED],
+        };
+        let mut allocation = Err(Error::Failed(format!("the device has no memory type for {placement:?} buffers")));
+        for &flags in best_first {
+            let Some(index) = physical.properties.memory_type(requirements.memory_type_bits, flags) else { continue };
+            let description = AllocationCreateDesc {
+                name: "",
+                requirements: requirements.memory_type_bits(1 << index),
+                location: MemoryLocation::Unknown,
+                linear: true,
+                allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+            };
+            allocation = shared.allocator.lock().allocate(&description).during("allocating memory");
+            if allocation.is_ok() {
+                break;
+            }
+        }
+        let allocation = allocation?;
+        if placement != Placement::Device || physical.shares_memory {
+            // SAFETY: the allocation stays mapped until this object is dropped.
+            let view = |start: std::ptr::NonNull<_>| unsafe { HostRange::new(start.cast().as_ptr(), bytes as usize) };
+            memory.host = allocation.mapped_ptr().map(view);
+        }
+        memory.bind(Backing::Allocated(allocation))
+    }
+
+    pub(crate) fn import(shared: &Arc<Shared>, range: HostRange) -> Option<Self> {
+        let physical = &shared.physical;
+        let page = physical.properties.host_import.min_imported_host_pointer_alignment as usize;
+        if !physical.extensions.has(ext::external_memory_host::NAME) {
+            return None;
+        }
+        let lead = range.as_ptr().addr() % page;
+        let (start, bytes) = (range.as_ptr().wrapping_sub(lead), (lead + range.len()).next_multiple_of(page));
+
+        let functions = ext::external_memory_host::Device::new(shared.instance(), &shared.raw);
+        let mut importable = vk::MemoryHostPointerPropertiesEXT::default();
+        let query = functions.fp().get_memory_host_pointer_properties_ext;
+        // SAFETY: the extension is enabled, and `start` is an aligned address in mapped memory.
+        unsafe { query(shared.raw.handle(), HOST_PAGES, start.cast(), &mut importable) }.result().ok()?;
+
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_PAGES);
+        let (mut memory, requirements) =
+            Self::unbound(shared, bytes as u64, &vk::BufferCreateInfo::default().push_next(&mut external)).ok()?;
+        if requirements.size > bytes as u64 {
+            return None;
+        }
+        let index =
+            physical.properties.memory_type(importable.memory_type_bits & requirements.memory_type_bits, MAPPED)?;
+        let mut pages =
+            vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_PAGES).host_pointer(start.cast());
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(bytes as u64)
+            .memory_type_index(index)
+            .push_next(&mut pages)
+            .push_next(&mut flags);
+        // SAFETY: the pages around a valid range are mapped, and the range's maker keeps them so.
+        let (imported, view) = unsafe { (shared.raw.allocate_memory(&info, None).ok()?, HostRange::new(start, bytes)) };
+        memory.host = Some(view);
+        memory.bind(Backing::Imported(imported)).ok()
+    }
+
+    fn unbound(
+        shared: &Arc<Shared>,
+        bytes: u64,
+        info: &vk::BufferCreateInfo<'_>,
+    ) -> Result<(Self, vk::MemoryRequirements)> {
+        let usage = vk::BufferUsageFlags::TRANSFER_SRC
+            | vk::BufferUsageFlags::TRANSFER_DST
+            | vk::BufferUsageFlags::STORAGE_BUFFER
+            | vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER
+            | vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER
+            | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        // SAFETY: the description is valid, and the core keeps the size within the device's limit.
+        let buffer =
+            unsafe { shared.raw.create_buffer(&info.size(bytes).usage(usage), None) }.during("vkCreateBuffer")?;
+        // SAFETY: the buffer was just made.
+        let requirements = unsafe { shared.raw.get_buffer_memory_requirements(buffer) };
+        Ok((Self { buffer, shared: shared.clone(), backing: None, address: 0, host: None }, requirements))
+    }
+
+    fn bind(mut self, backing: Backing) -> Result<Self> {
+        let device = &self.shared.raw;
+        // SAFETY: the backing meets the buffer's requirements, and lives as long as the buffer.
+        unsafe {
+            let (memory, offset) = match self.backing.insert(backing) {
+                Backing::Allocated(allocation) => (allocation.memory(), allocation.offset()),
+                Backing::Imported(memory) => (*memory, 0),
+            };
+            device.bind_buffer_memory(self.buffer, memory, offset).during("vkBindBufferMemory")?;
+            self.address =
+                device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(self.buffer));
+        }
+        Ok(self)
+    }
+}
+
+impl Memory for VulkanMemory {
+    fn address(&self) -> u64 {
+        self.address
+    }
+
+    fn host(&self) -> Option<HostRange> {
+        self.host
+    }
+
+    fn as_any(&self) -> &dyn Any {
+        self
+    }
+}
+
+impl Drop for VulkanMemory {
+    fn drop(&mut self) {
+        self.shared.settle();
+        // SAFETY: the core drops memory only when the batches that use it have completed.
+        unsafe { self.shared.raw.destroy_buffer(self.buffer, None) };
+        match self.backing.take() {
+            // Freeing fails only for an allocation of another allocator.
+            Some(Backing::Allocated(allocation)) => drop(self.shared.allocator.lock().free(allocation)),
+            // SAFETY: its only buffer is gone.
+            Some(Backing::Imported(memory)) => unsafe { self.shared.raw.free_memory(memory, None) },
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Compute pipelines, and the one layout that they all have.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use ash::vk;
+use trefoil_pipe::{Pipeline, PipelineSource, Result};
+use trefoil_protocol::vulkan::{BLOCK_IDS, ENTRY_POINT, LOCAL_BYTES_ID};
+
+use crate::adapter::Physical;
+use crate::device::Shared;
+use crate::error::During;
+
+/// With one layout for all kernels, nothing has to be bound again when the pipeline changes.
+pub(crate) struct Layout {
+    pub(crate) raw: vk::PipelineLayout,
+}
+
+impl Layout {
+    pub(crate) fn new(device: &ash::Device, physical: &Physical) -> Result<Self> {
+        let inputs = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            .size(physical.push_constant_bytes())];
+        let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&inputs);
+        // SAFETY: the description is valid and within the device's limits.
+        let raw = unsafe { device.create_pipeline_layout(&info, None) }.during("vkCreatePipelineLayout")?;
+        Ok(Self { raw })
+    }
+}
+
+pub(crate) struct VulkanPipeline {
+    pub(crate) raw: vk::Pipeline,
+    shared: Arc<Shared>,
+}
+
+impl VulkanPipeline {
+    pub(crate) fn of(pipeline: &dyn Pipeline) -> &Self {
+        pipeline.as_any().downcast_ref().expect("the pipeline belongs to another backend")
+    }
+
+    pub(crate) fn new(shared: &Arc<Shared>, source: &PipelineSource<'_>) -> Result<Self> {
+        let device = &shared.raw;
+        let words: Vec<u32> = source.code.chunks_exact(4).map(bytemuck::pod_read_unaligned).collect();
+        // SAFETY: the code is SPIR-V from the driver's own compiler, made for this device.
+        let module = unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }
+            .during("vkCreateShaderModule")?;
+
+        let ids = [BLOCK_IDS[0], BLOCK_IDS[1], BLOCK_IDS[2], LOCAL_BYTES_ID];
+        let values =
+            [source.block[0], source.block[1], source.block[2], source.local_bytes.max(1).next_multiple_of(16)];
+        let entries: [_; 4] =
+            std::array::from_fn(|i| vk::SpecializationMapEntry { constant_id: ids[i], offset: 4 * i as u32, size: 4 });
+        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(ENTRY_POINT)
+            .specialization_info(&constants);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(shared.layout.raw);
+        // SAFETY: the description is valid, and a pipeline does not need its module once it is made.
+        let made = unsafe {
+            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            device.destroy_shader_module(module, None);
+            made
+        };
+        let raw = made.map_err(|(_, code)| code).during("vkCreateComputePipelines")?[0];
+        Ok(Self { raw, shared: shared.clone() })
+    }
+}
+
+impl Pipeline for VulkanPipeline {
+    fn as_any(&self) -> &dyn Any {
+        self
+    }
+}
+
+impl Drop for VulkanPipeline {
+    fn drop(&mut self) {
+        self.shared.settle();
+        // SAFETY: the core drops a pipeline only when the batches that use it have completed.
+        unsafe { self.shared.raw.destroy_pipeline(self.raw, None) };
+    }
+}

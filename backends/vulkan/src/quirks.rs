@@ -1,0 +1,74 @@
+//! What drivers really do where Vulkan leaves it open, in one table.
+
+use ash::vk;
+use trefoil_protocol::Vendor;
+
+use crate::adapter::text;
+use crate::properties::Properties;
+
+/// The default promises nothing, which is right on any driver and slower on most.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Quirks {
+    /// `Fma` rounds once, for 16, 32 and 64 bits. Vulkan also allows a multiplication and an addition.
+    pub(crate) fused_fma: [bool; 3],
+    /// Denormals are kept, for 16, 32 and 64 bits, although the driver offers no execution mode that asks for it.
+    pub(crate) keeps_denormals: [bool; 3],
+}
+
+impl Quirks {
+    /// A driver's quirks, or why it cannot be trusted at all.
+    pub(crate) fn of(properties: &Properties) -> Result<Self, String> {
+        Self::lookup(properties.v12.driver_id, &text(properties.v12.driver_info_as_c_str()))
+    }
+
+    fn lookup(driver: vk::DriverId, info: &str) -> Result<Self, String> {
+        const FUSED: [bool; 3] = [false, true, true];
+        const FP64: [bool; 3] = [false, false, true];
+        let nothing = Self::default();
+        Ok(match driver {
+            vk::DriverId::NVIDIA_PROPRIETARY => Self { fused_fma: FUSED, keeps_denormals: FP64 },
+            vk::DriverId::MESA_LLVMPIPE => match mesa_version(info).unwrap_or_default() {
+                (..25, _) => return Err(format!("lavapipe before 25.0 silently cuts long loops, and this is {info}")),
+                (25, 0) => Self { keeps_denormals: FP64, ..nothing },
+                (25, _) | (26, ..2) => nothing,
+                _ => Self { fused_fma: FUSED, ..nothing },
+            },
+            _ => nothing,
+        })
+    }
+}
+
+/// Read from text such as `Mesa 25.0.7-2 (LLVM 15.0.6)`, because lavapipe long reported 0.0.1 as its version.
+fn mesa_version(info: &str) -> Option<(u32, u32)> {
+    let mut numbers = info.strip_prefix("Mesa ")?.split('.').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+/// Whose hardware it is, and the name that its own OpenCL driver gives.
+pub(crate) fn vendor(properties: &Properties) -> (Vendor, &'static str) {
+    match properties.core.vendor_id {
+        _ if properties.v12.driver_id == vk::DriverId::MESA_LLVMPIPE => (Vendor::Lavapipe, "Mesa"),
+        0x1002 => (Vendor::Amd, "Advanced Micro Devices, Inc."),
+        0x1010 => (Vendor::Other, "Imagination Technologies"),
+        0x106b => (Vendor::Other, "Apple"),
+        0x10de => (Vendor::Nvidia, "NVIDIA Corporation"),
+        0x13b5 => (Vendor::Other, "ARM"),
+        0x5143 => (Vendor::Other, "Qualcomm"),
+        0x8086 => (Vendor::Intel, "Intel(R) Corporation"),
+        _ => (Vendor::Other, "Unknown"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lavapipe_is_judged_by_its_mesa_version() {
+        let lavapipe = |info| Quirks::lookup(vk::DriverId::MESA_LLVMPIPE, info);
+        assert!(lavapipe("Mesa 22.3.6 (LLVM 15.0.6)").unwrap_err().contains("22.3.6"));
+        let (old, new) = (lavapipe("Mesa 25.0.7-2~bpo12+1 (LLVM 15.0.6)").unwrap(), lavapipe("Mesa 26.2.3").unwrap());
+        assert_eq!((old.fused_fma[1], old.keeps_denormals[2]), (false, true));
+        assert_eq!((new.fused_fma[1], new.keeps_denormals[2]), (true, false));
+    }
+}

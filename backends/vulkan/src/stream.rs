@@ -1,0 +1,237 @@
+//! Records batches into command buffers and submits them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use ash::vk;
+use smallvec::SmallVec;
+use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Memory, Pipeline, Result, Serial, Stream, Timeline};
+
+use crate::device::Shared;
+use crate::error::During;
+use crate::memory::VulkanMemory;
+use crate::pipeline::VulkanPipeline;
+use crate::timeline::VulkanTimeline;
+
+type Stages = vk::PipelineStageFlags;
+type Accesses = vk::AccessFlags;
+
+const WORK: Stages = Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
+const WRITES: Accesses = Accesses::from_raw(Accesses::SHADER_WRITE.as_raw() | Accesses::TRANSFER_WRITE.as_raw());
+const READS: Accesses = Accesses::from_raw(Accesses::SHADER_READ.as_raw() | Accesses::TRANSFER_READ.as_raw());
+
+/// With a few slots in turn, one look at the semaphore frees several.
+const MIN_SLOTS: usize = 4;
+
+/// What one batch is recorded into. The default holds nothing.
+#[derive(Default)]
+struct Slot {
+    pool: vk::CommandPool,
+    commands: vk::CommandBuffer,
+    queries: vk::QueryPool,
+    /// Timestamps that were recorded and have not been taken.
+    timestamps: u32,
+    /// Other streams' batches that this one waits for.
+    waits: Vec<(Arc<dyn Timeline>, Serial)>,
+    serial: Serial,
+}
+
+pub(crate) struct VulkanStream {
+    shared: Arc<Shared>,
+    queue: usize,
+    timeline: Arc<VulkanTimeline>,
+    open: Slot,
+    bound: vk::Pipeline,
+    /// Oldest first.
+    submitted: VecDeque<Slot>,
+}
+
+impl VulkanStream {
+    pub(crate) fn new(shared: Arc<Shared>, queue: usize, timeline: Arc<VulkanTimeline>) -> Self {
+        Self { shared, queue, timeline, open: Slot::default(), bound: vk::Pipeline::null(), submitted: VecDeque::new() }
+    }
+
+    /// The command buffer of the open batch.
+    pub(crate) fn commands(&self) -> vk::CommandBuffer {
+        self.open.commands
+    }
+
+    fn last_serial(&self) -> Serial {
+        self.submitted.back().map_or(0, |slot| slot.serial)
+    }
+
+    /// Gives the open slot a command buffer that is ready to begin.
+    fn prepare_slot(&mut self) -> Result<()> {
+        let device = &self.shared.raw;
+        let is_free = |slot: &Slot| slot.timestamps == 0 && self.timeline.has_signalled(slot.serial);
+        let is_empty = self.open.pool == vk::CommandPool::null();
+        if is_empty && self.submitted.len() >= MIN_SLOTS && is_free(&self.submitted[0]) {
+            self.open = self.submitted.pop_front().unwrap_or_default();
+            self.open.waits.clear();
+        } else if is_empty {
+            let info = vk::CommandPoolCreateInfo::default()
+                .flags(vk::CommandPoolCreateFlags::TRANSIENT)
+                .queue_family_index(self.shared.physical.queue_family);
+            // SAFETY: the description is valid.
+            self.open.pool = unsafe { device.create_command_pool(&info, None) }.during("vkCreateCommandPool")?;
+        }
+        if self.open.commands == vk::CommandBuffer::null() {
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(self.open.pool).command_buffer_count(1);
+            // SAFETY: only this stream uses the pool.
+            let made = unsafe { device.allocate_command_buffers(&info) };
+            self.open.commands = made.during("vkAllocateCommandBuffers")?[0];
+            return Ok(());
+        }
+        // SAFETY: the pool's one command buffer is not pending.
+        unsafe { device.reset_command_pool(self.open.pool, vk::CommandPoolResetFlags::empty()) }
+            .during("vkResetCommandPool")
+    }
+
+    fn memory_barrier(&self, from: (Stages, Accesses), to: (Stages, Accesses)) {
+        let barrier = vk::MemoryBarrier::default().src_access_mask(from.1).dst_access_mask(to.1);
+        let flags = vk::DependencyFlags::empty();
+        // SAFETY: the command buffer is recording, and a compute queue has these stages.
+        unsafe { self.shared.raw.cmd_pipeline_barrier(self.commands(), from.0, to.0, flags, &[barrier], &[], &[]) };
+    }
+
+    /// Ends the batch: its writes go to later batches and to the host, and then the flag says so.
+    fn record_completion(&mut self, serial: Serial) {
+        self.memory_barrier((WORK, WRITES), (WORK | Stages::HOST, READS | WRITES | Accesses::HOST_READ));
+        // SAFETY: the command buffer is recording, and the flag outlives it.
+        unsafe { self.shared.raw.cmd_fill_buffer(self.commands(), self.timeline.flag.buffer, 0, 4, serial as u32) };
+        self.memory_barrier((Stages::TRANSFER, Accesses::TRANSFER_WRITE), (Stages::HOST, Accesses::HOST_READ));
+    }
+}
+
+impl Stream for VulkanStream {
+    fn timeline(&self) -> Arc<dyn Timeline> {
+        self.timeline.clone()
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        self.prepare_slot()?;
+        self.bound = vk::Pipeline::null();
+        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the command buffer is in its initial state.
+        unsafe { self.shared.raw.begin_command_buffer(self.commands(), &info) }.during("vkBeginCommandBuffer")
+    }
+
+    fn wait_for(&mut self, timeline: &Arc<dyn Timeline>, serial: Serial) {
+        match self.open.waits.iter_mut().find(|(other, _)| Arc::ptr_eq(other, timeline)) {
+            Some((_, awaited)) => *awaited = serial.max(*awaited),
+            None => self.open.waits.push((timeline.clone(), serial)),
+        }
+    }
+
+    fn barrier(&mut self) {
+        self.memory_barrier((WORK, WRITES), (WORK, READS | WRITES));
+    }
+
+    fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], [x, y, z]: [u32; 3]) {
+        let (device, commands, pipeline) = (&self.shared.raw, self.commands(), VulkanPipeline::of(pipeline).raw);
+        // SAFETY: the command buffer is recording. The core keeps the pipeline alive, and the sizes within the limits.
+        unsafe {
+            if std::mem::replace(&mut self.bound, pipeline) != pipeline {
+                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            }
+            if !inputs.is_empty() {
+                device.cmd_push_constants(commands, self.shared.layout.raw, vk::ShaderStageFlags::COMPUTE, 0, inputs);
+            }
+            device.cmd_dispatch(commands, x, y, z);
+        }
+    }
+
+    fn copy(&mut self, from: &dyn Memory, to: &dyn Memory, regions: &[CopyRegion]) {
+        let regions: SmallVec<[_; 4]> = regions
+            .iter()
+            .map(|region| vk::BufferCopy { src_offset: region.from, dst_offset: region.to, size: region.bytes })
+            .collect();
+        let (from, to) = (VulkanMemory::of(from).buffer, VulkanMemory::of(to).buffer);
+        // SAFETY: the command buffer is recording. The core keeps the memory alive, and the regions inside it.
+        unsafe { self.shared.raw.cmd_copy_buffer(self.commands(), from, to, &regions) };
+    }
+
+    fn fill(&mut self, memory: &dyn Memory, offset: u64, bytes: u64, word: u32) {
+        // SAFETY: the command buffer is recording. The core keeps the memory alive, and the range inside it.
+        unsafe {
+            self.shared.raw.cmd_fill_buffer(self.commands(), VulkanMemory::of(memory).buffer, offset, bytes, word)
+        };
+    }
+
+    fn timestamp(&mut self) -> Result<()> {
+        let (device, slot) = (&self.shared.raw, &mut self.open);
+        assert!(slot.timestamps < MAX_TIMESTAMPS, "a batch holds at most {MAX_TIMESTAMPS} timestamps");
+        if slot.queries == vk::QueryPool::null() {
+            let info =
+                vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(MAX_TIMESTAMPS);
+            // SAFETY: the description is valid.
+            slot.queries = unsafe { device.create_query_pool(&info, None) }.during("vkCreateQueryPool")?;
+        }
+        // SAFETY: the command buffer is recording, no pending batch uses the pool, and the index is inside it.
+        unsafe {
+            if slot.timestamps == 0 {
+                device.reset_query_pool(slot.queries, 0, MAX_TIMESTAMPS);
+            }
+            device.cmd_write_timestamp(slot.commands, Stages::BOTTOM_OF_PIPE, slot.queries, slot.timestamps);
+        }
+        slot.timestamps += 1;
+        Ok(())
+    }
+
+    fn submit(&mut self) -> Result<()> {
+        let serial = self.last_serial() + 1;
+        self.record_completion(serial);
+        let device = &self.shared.raw;
+        // SAFETY: the command buffer is recording.
+        unsafe { device.end_command_buffer(self.commands()) }.during("vkEndCommandBuffer")?;
+
+        let waits = self.open.waits.iter();
+        let (awaited, values): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+            waits.map(|(timeline, serial)| (VulkanTimeline::of(&**timeline).semaphore, *serial)).unzip();
+        let stages = SmallVec::<[_; 4]>::from_elem(Stages::ALL_COMMANDS, awaited.len());
+        let (commands, signalled, serials) = ([self.commands()], [self.timeline.semaphore], [serial]);
+        let mut values =
+            vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&values).signal_semaphore_values(&serials);
+        let info = vk::SubmitInfo::default()
+            .wait_semaphores(&awaited)
+            .wait_dst_stage_mask(&stages)
+            .command_buffers(&commands)
+            .signal_semaphores(&signalled)
+            .push_next(&mut values);
+        self.timeline.started.store(serial, Ordering::Release);
+        let queue = self.shared.queues[self.queue].lock();
+        // SAFETY: the queue is locked, the command buffer is executable, and whatever it waits for has been submitted.
+        unsafe { device.queue_submit(*queue, &[info], vk::Fence::null()) }.during("vkQueueSubmit")?;
+        self.open.serial = serial;
+        self.submitted.push_back(std::mem::take(&mut self.open));
+        Ok(())
+    }
+
+    fn take_timestamps(&mut self, serial: Serial, times: &mut Vec<u64>) -> Result<()> {
+        let Some(slot) = self.submitted.iter_mut().rfind(|slot| slot.serial == serial) else { return Ok(()) };
+        let first = times.len();
+        times.resize(first + std::mem::take(&mut slot.timestamps) as usize, 0);
+        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+        // SAFETY: a submitted batch has written each of these queries.
+        unsafe { self.shared.raw.get_query_pool_results(slot.queries, 0, &mut times[first..], flags) }
+            .during("vkGetQueryPoolResults")?;
+        self.shared.clock.convert(&mut times[first..]);
+        Ok(())
+    }
+}
+
+impl Drop for VulkanStream {
+    fn drop(&mut self) {
+        // This fails only on a lost device, where nothing is in use any more.
+        let _ = self.timeline.wait(self.last_serial(), Duration::MAX);
+        for slot in self.submitted.iter().chain([&self.open]) {
+            // SAFETY: no batch is pending, and a null handle is ignored.
+            unsafe {
+                self.shared.raw.destroy_command_pool(slot.pool, None);
+                self.shared.raw.destroy_query_pool(slot.queries, None);
+            }
+        }
+    }
+}
