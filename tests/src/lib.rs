@@ -1,1 +1,38 @@
-//! Tests through the public C API, and the runner of outside suites.
+//! A small safe wrapper over OpenCL's C API, for tests. Every call goes through the system's ICD loader.
+//!
+//! ```no_run
+//! use trefoil_tests::*;
+//!
+//! let cl = Cl::new();
+//! let data = cl.buffer(&[1, 2, 3]);
+//! cl.kernel("kernel void f(global int *p, int n) { p[get_global_id(0)] *= n; }").args(&[&data, &2]).run(&[3]);
+//! assert_eq!(data.read(), [2, 4, 6]);
+//! ```
+//!
+//! Methods panic when a call fails, and their `try_` forms return the code. [`call!`], [`create!`], [`enqueue!`] and
+//! [`info!`] reach the rest of the API.
+
+// Handles are raw pointers, which the driver checks before it uses them.
+#![allow(clippy::not_unsafe_ptr_arg_deref)]
+
+mod buffer;
+mod child;
+mod context;
+mod event;
+mod kernel;
+mod program;
+mod raw;
+
+pub use std::ptr::{null, null_mut};
+
+pub use buffer::Buffer;
+pub use child::{ChildOutput, in_child};
+pub use context::{Cl, devices, platform};
+pub use event::Event;
+pub use kernel::{Argument, Kernel, Local, Null, Range, Value};
+pub use opencl_sys::*;
+pub use program::{BuildFailure, Program};
+pub use raw::{Info, Owned, Status, check, symbol, typed};
+
+/// Calls of the C API give their error code when they fail.
+pub type ClResult<T> = Result<T, cl_int>;
