@@ -4,6 +4,7 @@
 //! description of its kernels. A launch then asks for a [`Shader`]: the device code of one kernel, specialised for
 //! what that launch reveals. This crate links no LLVM, so both sides can use it.
 
+mod binary;
 mod message;
 mod module;
 mod options;
@@ -11,6 +12,7 @@ mod shader;
 mod specialization;
 mod target;
 
+pub use binary::*;
 pub use message::*;
 pub use module::*;
 pub use options::*;
