@@ -1,0 +1,57 @@
+//! The tests that are not expected to pass, each with its reason.
+//!
+//! `all.toml` applies to every device, and each other file to the devices whose names hold its `device`.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use globset::{Glob, GlobSet};
+use serde::Deserialize;
+
+use crate::process::Outcome;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ExpectedFile {
+    #[serde(default)]
+    device: String,
+    #[serde(default)]
+    skip: Vec<Entry>,
+    #[serde(default)]
+    fail: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    tests: Vec<Glob>,
+    reason: String,
+}
+
+pub struct Expected(Vec<(GlobSet, Outcome)>);
+
+impl Expected {
+    pub fn for_device(folder: &Path, device: &str) -> Result<Self> {
+        let mut rules = Vec::new();
+        for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+            let path = entry?.path();
+            let file: ExpectedFile =
+                toml::from_str(&fs::read_to_string(&path)?).with_context(|| format!("in {}", path.display()))?;
+            if !device.contains(&file.device) {
+                continue;
+            }
+            for (entries, outcome) in [(file.skip, Outcome::Skip), (file.fail, Outcome::Fail)] {
+                for Entry { tests, reason } in entries {
+                    ensure!(!reason.trim().is_empty(), "an entry of {} has no reason", path.display());
+                    rules.push((GlobSet::new(&tests)?, outcome));
+                }
+            }
+        }
+        Ok(Self(rules))
+    }
+
+    pub fn outcome(&self, test: &str) -> Outcome {
+        self.0.iter().find(|(tests, _)| tests.is_match(test)).map_or(Outcome::Pass, |&(_, outcome)| outcome)
+    }
+}
