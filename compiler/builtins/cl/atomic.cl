@@ -1,0 +1,72 @@
+// C11 atomics, with those of cl_ext_float_atomics.
+//
+// The form with an order and a scope holds an instruction for each pair of them. Inlining it at a call with constants
+// leaves one.
+
+#define UNPACK(...) __VA_ARGS__
+
+// The forms that leave out the scope, or the order too.
+#define SHORT_FORMS(R, NAME, PARAMETERS, ARGUMENTS)                                                     \
+    BUILTIN R NAME##_explicit(UNPACK PARAMETERS, memory_order order) {                                  \
+        return NAME##_explicit(UNPACK ARGUMENTS, order, memory_scope_device);                           \
+    }                                                                                                   \
+    BUILTIN R NAME(UNPACK PARAMETERS) {                                                                 \
+        return NAME##_explicit(UNPACK ARGUMENTS, memory_order_seq_cst, memory_scope_device);            \
+    }
+
+#define OBJECT(T, SPACE) ((SPACE atomic_##T *)object)
+
+// V is the operand's type, which for atomic_intptr_t and atomic_uintptr_t may have the other sign.
+#define UPDATE(R, NAME, T, V, SPACE)                                                                    \
+    BUILTIN R atomic_##NAME##_explicit(volatile SPACE atomic_##T *object, V value, memory_order order,  \
+                                       memory_scope scope) {                                            \
+        return __opencl_atomic_##NAME(OBJECT(T, SPACE), (T)value, order, scope);                        \
+    }                                                                                                   \
+    SHORT_FORMS(R, atomic_##NAME, (volatile SPACE atomic_##T *object, V value), (object, value))
+
+#define ACCESSES(T, SPACE)                                                                                      \
+    BUILTIN void atomic_init(volatile SPACE atomic_##T *object, T value) { *(SPACE T *)object = value; }        \
+    BUILTIN T atomic_load_explicit(volatile SPACE atomic_##T *object, memory_order order, memory_scope scope) { \
+        return __opencl_atomic_load(OBJECT(T, SPACE), order, scope);                                            \
+    }                                                                                                           \
+    SHORT_FORMS(T, atomic_load, (volatile SPACE atomic_##T *object), (object))                                  \
+    UPDATE(void, store, T, T, SPACE)                                                                            \
+    UPDATE(T, exchange, T, T, SPACE)
+
+#define ARITHMETIC(T, V, SPACE)       \
+    UPDATE(T, fetch_add, T, V, SPACE) \
+    UPDATE(T, fetch_sub, T, V, SPACE) \
+    UPDATE(T, fetch_min, T, V, SPACE) \
+    UPDATE(T, fetch_max, T, V, SPACE)
+#define INTEGER(T, V, SPACE)          \
+    ARITHMETIC(T, V, SPACE)           \
+    UPDATE(T, fetch_and, T, V, SPACE) \
+    UPDATE(T, fetch_or, T, V, SPACE)  \
+    UPDATE(T, fetch_xor, T, V, SPACE)
+
+#define FLAG(SPACE)                                                                                        \
+    BUILTIN bool atomic_flag_test_and_set_explicit(volatile SPACE atomic_flag *object, memory_order order, \
+                                                   memory_scope scope) {                                   \
+        return atomic_exchange_explicit(object, 1, order, scope);                                          \
+    }                                                                                                      \
+    SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile SPACE atomic_flag *object), (object))            \
+    BUILTIN void atomic_flag_clear_explicit(volatile SPACE atomic_flag *object, memory_order order,        \
+                                            memory_scope scope) {                                          \
+        atomic_store_explicit(object, 0, order, scope);                                                    \
+    }                                                                                                      \
+    SHORT_FORMS(void, atomic_flag_clear, (volatile SPACE atomic_flag *object), (object))
+
+#define INTEGER_TYPE(T, SPACE) ACCESSES(T, SPACE) INTEGER(T, T, SPACE)
+#define FLOAT_TYPE(T, SPACE) ACCESSES(T, SPACE) ARITHMETIC(T, T, SPACE)
+#define IN_SPACE(SPACE)           \
+    INTEGER_TYPE(int, SPACE)      \
+    INTEGER_TYPE(uint, SPACE)     \
+    INTEGER_TYPE(long, SPACE)     \
+    INTEGER_TYPE(ulong, SPACE)    \
+    INTEGER(long, ulong, SPACE)   \
+    INTEGER(ulong, long, SPACE)   \
+    FOR_FLOATS(FLOAT_TYPE, SPACE) \
+    FLAG(SPACE)
+IN_SPACE(global)
+IN_SPACE(local)
+IN_SPACE(generic)
