@@ -5,6 +5,7 @@
 //! what that launch reveals. This crate links no LLVM, so both sides can use it.
 
 mod binary;
+pub mod image;
 mod message;
 mod module;
 mod options;

@@ -30,7 +30,7 @@ pub struct Shader {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Input {
     /// A value's own bytes; a buffer's `u64` address; a `local` argument's `u32` offset from the start of the group's
-    /// local memory; an image's or a sampler's `u64` handle.
+    /// local memory; an image's [`crate::image::Handle`]; a sampler's `u32` of `CLK_*` bits.
     Arg(u32),
     /// `u32`.
     WorkDim,

@@ -45,6 +45,6 @@ pub enum ArgFact {
     Local {
         bytes: u32,
     },
-    /// The little-endian bytes of a value of at most 8 bytes, an image's or a sampler's included.
+    /// The little-endian bytes of a value of at most 8 bytes, a sampler's bits, or an image's traits.
     Value(u64),
 }
