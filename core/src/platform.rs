@@ -10,6 +10,7 @@ pub struct Platform {
 
 impl Platform {
     pub const NAME: &str = "Trefoil";
+    pub const OPENCL_VERSION: Version = Version(3, 0, 0);
     pub const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 
     /// Keeps the devices for the rest of the process, since applications release objects from late destructors.
@@ -33,11 +34,7 @@ impl Platform {
         self.devices
     }
 
-    pub fn version(&self) -> Version {
-        Device::OPENCL_VERSION
-    }
-
-    pub fn extensions(&self) -> impl Iterator<Item = &'static Feature> {
+    pub fn extensions() -> impl Iterator<Item = &'static Feature> {
         Feature::universal_extensions()
     }
 }

@@ -58,6 +58,19 @@ const TABLE: &[Feature] = &[
     language("__opencl_c_int64", ANY),
 ];
 
+/// What is optional in OpenCL C 3.0 and is not in 2.0.
+pub(super) const REQUIRED_BY_2_0: &[&str] = &[
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_device_enqueue",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_pipes",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_work_group_collective_functions",
+];
+
 const fn api(name: &'static str, need: Need) -> Feature {
     Feature { name, version: Version(1, 0, 0), side: Side::Api, need }
 }

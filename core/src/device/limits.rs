@@ -2,6 +2,7 @@
 
 use trefoil_pipe::{Caps, DeviceKind};
 
+use super::Version;
 use crate::memory;
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,11 @@ pub struct Limits {
     pub cache_line_bytes: u32,
     /// Whether the last group in each dimension may be smaller than the others.
     pub non_uniform_blocks: bool,
+    pub out_of_order_queues: bool,
+    /// One program-scope variable, whose initial value is part of the program's binary.
+    pub max_variable_bytes: usize,
+    /// The versions of SPIR-V that programs may be given in.
+    pub spirv_versions: &'static [Version],
 }
 
 impl Limits {
@@ -38,6 +44,9 @@ impl Limits {
             printf_buffer_bytes: 1 << 20,
             cache_line_bytes: if caps.kind == DeviceKind::Cpu { 64 } else { 128 },
             non_uniform_blocks: false,
+            out_of_order_queues: false,
+            max_variable_bytes: 1 << 24,
+            spirv_versions: &[],
         }
     }
 }

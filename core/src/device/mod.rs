@@ -10,8 +10,8 @@ use trefoil_protocol::{Language, Target};
 
 pub use self::features::{Feature, Version};
 pub use self::limits::Limits;
-use crate::Result;
 use crate::engine::{Engine, LazyEngine};
+use crate::{Platform, Result};
 
 /// Devices are never torn down, so they are passed around as `&'static Device`.
 pub struct Device {
@@ -23,14 +23,12 @@ pub struct Device {
 }
 
 impl Device {
-    pub const OPENCL_VERSION: Version = Version(3, 0, 0);
-
     pub(crate) fn new(index: usize, adapter: Box<dyn Adapter>) -> Self {
         let caps = adapter.caps();
         let limits = Limits::of(caps);
         let features = features::offered_by(caps);
         let language = Language {
-            opencl_version: (Self::OPENCL_VERSION.0, Self::OPENCL_VERSION.1),
+            opencl_version: (Platform::OPENCL_VERSION.0, Platform::OPENCL_VERSION.1),
             features: features.iter().filter(|it| it.defines_macro()).map(|it| it.name.to_owned()).collect(),
         };
         Self { index, engine: LazyEngine::new(adapter), limits, features, language }
@@ -86,6 +84,17 @@ impl Device {
 
     pub fn has_images(&self) -> bool {
         self.has("__opencl_c_images")
+    }
+
+    pub fn has_sub_groups(&self) -> bool {
+        self.has("__opencl_c_subgroups")
+    }
+
+    /// The versions of OpenCL C that the device has, oldest first.
+    pub fn language_versions(&self) -> impl Iterator<Item = Version> {
+        let has_2_0 = features::REQUIRED_BY_2_0.iter().all(|feature| self.has(feature));
+        let all = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0)].map(|(major, minor)| Version(major, minor, 0));
+        all.into_iter().filter(move |version| version.0 != 2 || has_2_0)
     }
 }
 
