@@ -14,6 +14,6 @@ impl Destructors {
 
 impl Drop for Destructors {
     fn drop(&mut self) {
-        self.0.get_mut().drain(..).rev().for_each(|callback| callback());
+        self.0.get_mut().drain(..).rev().for_each(crate::queue::callbacks::run_or_post);
     }
 }

@@ -1,0 +1,105 @@
+//! Maps. A map is a read into host memory and an unmap is a write from it; either is free where that is the buffer.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use trefoil_pipe::{HostRange, Placement};
+
+use super::{Block, Buffer};
+use crate::engine::Engine;
+use crate::queue::{Command, Queue, Transfer};
+use crate::{Code, Result, error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MapAccess {
+    Read,
+    /// The application may also read.
+    Write,
+    /// The application does not need the old contents.
+    Overwrite,
+}
+
+pub(super) struct Mapping {
+    offset: u64,
+    host: HostRange,
+    access: MapAccess,
+    pinned: Option<Pinned>,
+}
+
+/// Host memory that the device can reach, lent to the application for a map.
+struct Pinned {
+    engine: Arc<Engine>,
+    block: Arc<Block>,
+    host: HostRange,
+}
+
+/// The memory of a device's open maps, by host address. Applications map one buffer to get memory from which they
+/// write to others at full speed, and such transfers need no staging.
+#[derive(Default)]
+pub(crate) struct PinnedRanges(Mutex<BTreeMap<u64, Arc<Block>>>);
+
+impl PinnedRanges {
+    pub(crate) fn containing(&self, range: HostRange) -> Option<Arc<Block>> {
+        let (blocks, range) = (self.0.lock(), range.addresses());
+        let (start, block) = blocks.range(..=range.start).next_back()?;
+        (range.end <= start + block.size()).then(|| block.clone())
+    }
+}
+
+impl Pinned {
+    fn new(engine: &Arc<Engine>, bytes: u64) -> Result<Self> {
+        let block = Arc::new(engine.allocate(bytes, Placement::Host).map_err(|it| it.with_code(Code::MapFailure))?);
+        let host = block.host().ok_or_else(|| error!(MapFailure, "the device's host memory is not mapped"))?;
+        engine.pinned.0.lock().insert(host.addresses().start, block.clone());
+        Ok(Self { engine: engine.clone(), block, host })
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        self.engine.pinned.0.lock().remove(&self.host.addresses().start);
+    }
+}
+
+impl Mapping {
+    fn transfer(&self, buffer: &Arc<Buffer>) -> Transfer {
+        Transfer::linear(buffer.clone(), self.offset, self.host).within(self.pinned.as_ref().map(|it| it.block.clone()))
+    }
+}
+
+impl Buffer {
+    /// Opens a map. Its memory holds the buffer's contents once the command has completed.
+    pub fn map(self: &Arc<Self>, queue: &Queue, range: Range<u64>, access: MapAccess) -> Result<(HostRange, Command)> {
+        let (engine, offset, bytes) = (queue.engine(), range.start, range.end - range.start);
+        let (block, start) = self.block(engine)?;
+        let (host, pinned) = match self.host_range().or_else(|| Some(block.host()?.part(start, self.size()))) {
+            Some(whole) => (whole.part(offset, bytes), None),
+            None => Pinned::new(engine, bytes).map(|pinned| (pinned.host, Some(pinned)))?,
+        };
+        let mapping = Mapping { offset, host, access, pinned };
+        let command = match access {
+            MapAccess::Overwrite => Command::Marker,
+            MapAccess::Read | MapAccess::Write => Command::Read(mapping.transfer(self)),
+        };
+        self.mappings.lock().push(mapping);
+        Ok((host, command))
+    }
+
+    /// Closes the map at this pointer, if there is one. The command carries the application's writes back.
+    pub fn unmap(self: &Arc<Self>, pointer: *mut u8) -> Option<Command> {
+        let mut mappings = self.mappings.lock();
+        let index = mappings.iter().rposition(|mapping| mapping.host.as_ptr() == pointer)?;
+        let mapping = mappings.remove(index);
+        Some(match mapping.access {
+            // Earlier commands may still read from the map's memory, and a `Marker` would not keep it alive.
+            MapAccess::Read => Command::keeping(self.clone(), mapping.pinned.as_ref().map(|it| it.block.clone())),
+            MapAccess::Write | MapAccess::Overwrite => Command::Write(mapping.transfer(self)),
+        })
+    }
+
+    pub fn map_count(&self) -> usize {
+        self.mappings.lock().len()
+    }
+}

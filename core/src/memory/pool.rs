@@ -1,0 +1,243 @@
+//! Pooled device memory: small blocks come from slabs of one size each, and large ones from a cache of freed chunks.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
+use trefoil_pipe::{Caps, Device, HostRange, Memory, Placement, Result};
+
+use super::{Resource, Span};
+
+/// Every pooled block's address is a multiple of this.
+const ALIGN: u64 = 256;
+/// Device addresses have no bounds checks, so a kernel that runs a little past its buffer must hit nothing.
+const TAIL_BYTES: u64 = 128;
+const CHUNK_GRAIN: u64 = 64 << 10;
+/// The most by which a chunk exceeds the block that it was made for.
+pub(super) const MAX_OVERHEAD: u64 = 2 * CHUNK_GRAIN;
+const MAX_CELL_BYTES: u64 = 320 << 10;
+const MAX_CACHED_CHUNKS: usize = 64;
+const MAX_CACHED_BYTES: u64 = 1 << 30;
+
+slotmap::new_key_type! { struct SlabKey; }
+
+pub(crate) struct Pool {
+    device: Arc<dyn Device>,
+    placement: Placement,
+    cache_limit: u64,
+    /// The size of all chunks that are in use.
+    used_bytes: AtomicU64,
+    slabs: Mutex<Slabs>,
+    /// Free chunks, oldest first.
+    cache: Mutex<VecDeque<Arc<Chunk>>>,
+}
+
+/// One allocation of the backend.
+struct Chunk {
+    memory: Box<dyn Memory>,
+    /// The offset of the first aligned byte, and how many can be used from there.
+    first: u64,
+    bytes: u64,
+}
+
+#[derive(Default)]
+struct Slabs {
+    all: SlotMap<SlabKey, Slab>,
+    /// For each cell size, the slabs that have a free cell.
+    with_room: FxHashMap<u64, Vec<SlabKey>>,
+}
+
+struct Slab {
+    chunk: Arc<Chunk>,
+    cell_bytes: u64,
+    cells: usize,
+    free_offsets: Vec<u64>,
+}
+
+/// A piece of device memory, which returns to its pool when dropped.
+pub struct Block {
+    chunk: Arc<Chunk>,
+    offset: u64,
+    size: u64,
+    address: u64,
+    host: Option<HostRange>,
+    /// `None` for imported memory.
+    pool: Option<Arc<Pool>>,
+    slab: Option<SlabKey>,
+}
+
+/// Four sizes to each doubling, so that a cell wastes at most a fifth of itself.
+fn cell_bytes(bytes: u64) -> u64 {
+    bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(ALIGN))
+}
+
+impl Pool {
+    pub(crate) fn new(device: Arc<dyn Device>, placement: Placement, caps: &Caps) -> Arc<Self> {
+        Arc::new(Self {
+            device,
+            placement,
+            cache_limit: (caps.memory_bytes / 16).min(MAX_CACHED_BYTES),
+            used_bytes: AtomicU64::new(0),
+            slabs: Mutex::default(),
+            cache: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn allocate(self: &Arc<Self>, size: u64) -> Result<Block> {
+        let padded = size + TAIL_BYTES;
+        let (chunk, offset, slab) = if padded <= MAX_CELL_BYTES {
+            self.take_cell(cell_bytes(padded))?
+        } else {
+            let chunk = self.take_chunk(padded)?;
+            let first = chunk.first;
+            (chunk, first, None)
+        };
+        Ok(Block::new(chunk, offset, size, Some(self.clone()), slab))
+    }
+
+    /// Whether a large block of this size would take the memory in use past a limit.
+    pub(crate) fn would_grow_past(&self, size: u64, limit: u64) -> bool {
+        size > MAX_CELL_BYTES && self.used_bytes.load(Ordering::Relaxed) + size > limit
+    }
+
+    pub(crate) fn trim(&self) {
+        let chunks = std::mem::take(&mut *self.cache.lock());
+        drop(chunks);
+    }
+
+    fn take_cell(&self, cell_bytes: u64) -> Result<(Arc<Chunk>, u64, Option<SlabKey>)> {
+        let Slabs { all, with_room } = &mut *self.slabs.lock();
+        let with_room = with_room.entry(cell_bytes).or_default();
+        if with_room.is_empty() {
+            let chunk = self.take_chunk((16 * cell_bytes).min(1 << 20))?;
+            let cells = chunk.bytes / cell_bytes;
+            let free_offsets = (0..cells).rev().map(|cell| chunk.first + cell * cell_bytes).collect();
+            with_room.push(all.insert(Slab { chunk, cell_bytes, cells: cells as usize, free_offsets }));
+        }
+        let key = with_room[with_room.len() - 1];
+        let slab = &mut all[key];
+        let offset = slab.free_offsets.pop().expect("a slab with room has a free cell");
+        if slab.free_offsets.is_empty() {
+            with_room.pop();
+        }
+        Ok((slab.chunk.clone(), offset, Some(key)))
+    }
+
+    fn return_cell(&self, key: SlabKey, offset: u64) {
+        let Slabs { all, with_room } = &mut *self.slabs.lock();
+        let slab = &mut all[key];
+        let with_room = with_room.entry(slab.cell_bytes).or_default();
+        slab.free_offsets.push(offset);
+        if slab.free_offsets.len() == 1 {
+            with_room.push(key);
+        } else if slab.free_offsets.len() == slab.cells && with_room.len() > 1 {
+            with_room.retain(|&other| other != key);
+            self.return_chunk(slab.chunk.clone());
+            all.remove(key);
+        }
+    }
+
+    fn take_chunk(&self, bytes: u64) -> Result<Arc<Chunk>> {
+        let whole = (bytes + ALIGN).next_multiple_of(CHUNK_GRAIN);
+        let cached = {
+            let mut cache = self.cache.lock();
+            let fits = cache.iter().rposition(|chunk| (bytes..=whole + whole / 8).contains(&chunk.bytes));
+            fits.and_then(|index| cache.remove(index))
+        };
+        let chunk = match cached {
+            Some(chunk) => chunk,
+            None => {
+                let memory = self.device.allocate(whole, self.placement)?;
+                let first = memory.address().wrapping_neg() % ALIGN;
+                Arc::new(Chunk { memory, first, bytes: whole - first })
+            }
+        };
+        self.used_bytes.fetch_add(chunk.bytes, Ordering::Relaxed);
+        Ok(chunk)
+    }
+
+    fn return_chunk(&self, chunk: Arc<Chunk>) {
+        self.used_bytes.fetch_sub(chunk.bytes, Ordering::Relaxed);
+        if chunk.bytes > self.cache_limit {
+            return;
+        }
+        let mut cache = self.cache.lock();
+        cache.push_back(chunk);
+        while cache.len() > MAX_CACHED_CHUNKS || cache.iter().map(|chunk| chunk.bytes).sum::<u64>() > self.cache_limit {
+            cache.pop_front();
+        }
+    }
+}
+
+impl Block {
+    fn new(chunk: Arc<Chunk>, offset: u64, size: u64, pool: Option<Arc<Pool>>, slab: Option<SlabKey>) -> Self {
+        let (address, host) = (chunk.memory.address() + offset, chunk.memory.host().map(|all| all.part(offset, size)));
+        Self { chunk, offset, size, address, host, pool, slab }
+    }
+
+    /// A block that is the application's own memory, if the device can work on that.
+    pub(crate) fn import(device: &dyn Device, range: HostRange) -> Option<Self> {
+        let memory = device.import(range)?;
+        let first = range.addresses().start - memory.host()?.addresses().start;
+        let bytes = range.len() as u64;
+        Some(Self::new(Arc::new(Chunk { memory, first, bytes }), first, bytes, None, None))
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    pub fn host(&self) -> Option<HostRange> {
+        self.host
+    }
+
+    pub fn memory(&self) -> &dyn Memory {
+        &*self.chunk.memory
+    }
+
+    /// Where the block starts in [`Self::memory`].
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub(crate) fn is_from(&self, pool: &Arc<Pool>) -> bool {
+        self.pool.as_ref().is_some_and(|own| Arc::ptr_eq(own, pool))
+    }
+}
+
+impl Resource for Block {
+    fn span(&self) -> Span {
+        Span::device(self.address..self.address + self.size)
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        match (&self.pool, self.slab) {
+            (Some(pool), Some(slab)) => pool.return_cell(slab, self.offset),
+            (Some(pool), None) => pool.return_chunk(self.chunk.clone()),
+            (None, _) => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_are_aligned_and_waste_little() {
+        for bytes in 1..=MAX_CELL_BYTES {
+            let cell = cell_bytes(bytes);
+            assert!(cell >= bytes && cell % ALIGN == 0 && cell <= MAX_CELL_BYTES, "{bytes} gets {cell}");
+            assert!(cell - bytes < ALIGN.max(cell / 5 + 1), "{bytes} gets {cell}");
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Reads and writes: copies between the application's memory and a device's.
+//!
+//! Throughout, an [`Access`] of `READ` or `WRITE` is what the transfer does to the device's side.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use trefoil_pipe::{HostRange, Placement, Serial, Stream};
+use trefoil_protocol::Access;
+
+use super::Scheduler;
+use super::batch::{Stage, Step};
+use super::recorder::{Recorder, copy};
+use crate::Result;
+use crate::engine::Engine;
+use crate::memory::{Block, Buffer, Layout, Rect, Resource, Span, host_threads, on_threads};
+
+/// A large transfer moves in pieces of about an eighth of each thread's share, within these bounds.
+const PIECE_BYTES: Range<u64> = 512 << 10..4 << 20;
+
+pub struct Transfer {
+    target: Target,
+    host: HostRange,
+    shape: Shape,
+    /// The driver's memory that `host` lies in.
+    pinned: Option<Arc<Block>>,
+}
+
+enum Target {
+    Buffer(Arc<Buffer>),
+    Block(Arc<Block>),
+}
+
+enum Shape {
+    /// All of the host range, at this offset on the device.
+    Linear(u64),
+    Rect(Rect),
+}
+
+impl Transfer {
+    pub fn linear(buffer: Arc<Buffer>, offset: u64, host: HostRange) -> Self {
+        Self { target: Target::Buffer(buffer), host, shape: Shape::Linear(offset), pinned: None }
+    }
+
+    /// The rectangle goes from the buffer to the host in a read, and the other way in a write.
+    pub fn new(buffer: Arc<Buffer>, host: HostRange, rect: Rect) -> Self {
+        Self { target: Target::Buffer(buffer), host, shape: Shape::Rect(rect), pinned: None }
+    }
+
+    pub(crate) fn of_block(block: Arc<Block>, host: HostRange, rect: Rect) -> Self {
+        Self { target: Target::Block(block), host, shape: Shape::Rect(rect), pinned: None }
+    }
+
+    pub(crate) fn within(self, pinned: Option<Arc<Block>>) -> Self {
+        Self { pinned, ..self }
+    }
+
+    /// The copy as a read has it: from the device to the host.
+    fn as_read(&self, access: Access) -> Rect {
+        match self.shape {
+            Shape::Linear(offset) => Rect::linear(offset, 0, self.host.len() as u64),
+            Shape::Rect(rect) => directed(rect, access),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.as_read(Access::READ).bytes()
+    }
+
+    pub(super) fn host_span(&self, access: Access) -> Span {
+        Span::host(self.host).part(self.as_read(access).target())
+    }
+
+    fn block(&self, engine: &Arc<Engine>) -> Result<(&Block, u64)> {
+        match &self.target {
+            Target::Buffer(buffer) => buffer.block(engine),
+            Target::Block(block) => Ok((block, 0)),
+        }
+    }
+
+    fn resource(&self) -> Arc<dyn Resource> {
+        match &self.target {
+            Target::Buffer(buffer) => buffer.clone(),
+            Target::Block(block) => block.clone(),
+        }
+    }
+
+    /// The device's side, if the host can reach it.
+    pub(super) fn view(&self, engine: &Arc<Engine>) -> Result<Option<HostRange>> {
+        let (block, start) = self.block(engine)?;
+        Ok(block.host().map(|host| host.part(start, block.size() - start)))
+    }
+
+    /// Both sides are the same bytes, as in a map of shared memory.
+    pub(super) fn is_in_place(&self, view: HostRange, access: Access) -> bool {
+        let Rect { from, to, size } = self.as_read(access).merged();
+        let same_pitches = size[1..] == [1, 1] || (from.row_pitch, from.slice_pitch) == (to.row_pitch, to.slice_pitch);
+        same_pitches && view.addresses().start + from.offset == self.host.addresses().start + to.offset
+    }
+
+    /// Whether the device can reach the host's side, so that nothing has to be staged.
+    pub(super) fn find_pinned(&mut self, engine: &Engine) -> bool {
+        if self.pinned.is_none() {
+            self.pinned = engine.pinned.containing(self.host);
+        }
+        self.reachable(engine).is_some()
+    }
+
+    fn reachable(&self, engine: &Engine) -> Option<(&Block, u64)> {
+        let block = self.pinned.as_deref().filter(|block| engine.reaches(block))?;
+        Some((block, self.host.addresses().start - block.host()?.addresses().start))
+    }
+
+    pub(super) fn migrate(&self, engine: &Arc<Engine>, access: Access) -> Result<()> {
+        let Target::Buffer(buffer) = &self.target else { return Ok(()) };
+        let rect = self.as_read(access);
+        let has_gaps = rect.source().end - rect.from.offset > rect.bytes();
+        buffer.migrate_range(engine, rect.source(), access, access == Access::READ || has_gaps)
+    }
+
+    pub(super) fn run_on_host(&self, view: HostRange, access: Access) {
+        if !self.is_in_place(view, access) {
+            let (from, to) = if access == Access::READ { (view, self.host) } else { (self.host, view) };
+            directed(self.as_read(access), access).copy_on_host(from, to);
+        }
+    }
+
+    /// Moves a large transfer through staging memory on several threads. Each has two pieces under way, so that the
+    /// device copies one while the thread copies the other. A write's last pieces are still in flight at the end.
+    pub(super) fn run_in_pieces(&self, scheduler: &Scheduler, access: Access) -> Result<()> {
+        let rect = self.as_read(access).merged();
+        let threads = host_threads(rect.bytes());
+        let piece_bytes =
+            (rect.bytes() / (8 * threads as u64)).next_power_of_two().clamp(PIECE_BYTES.start, PIECE_BYTES.end);
+        let (pieces, outcome) = (Mutex::new(rect.pieces(piece_bytes)), Mutex::new(Ok(())));
+        on_threads(threads, || {
+            let share = std::iter::from_fn(|| pieces.lock().next());
+            if let Err(error) = self.run_share(scheduler, access, share, piece_bytes) {
+                *outcome.lock() = Err(error);
+            }
+        });
+        outcome.into_inner()
+    }
+
+    fn run_share(
+        &self,
+        scheduler: &Scheduler,
+        access: Access,
+        pieces: impl Iterator<Item = Rect>,
+        bytes: u64,
+    ) -> Result<()> {
+        let finish = |(block, piece, serial): (Arc<Block>, Rect, Serial)| -> Result<Arc<Block>> {
+            scheduler.wait(serial)?;
+            if access == Access::READ {
+                from_stage(piece).copy_rows(Stage::of(&block, 0, bytes)?.host, self.host);
+            }
+            Ok(block)
+        };
+        let (mut older, mut newer) = (None, None);
+        for piece in pieces {
+            let block = match older.take() {
+                Some(under_way) => finish(under_way)?,
+                None => Arc::new(scheduler.engine.allocate(bytes, Placement::Host)?),
+            };
+            let stage = Stage::of(&block, 0, bytes)?;
+            if access == Access::WRITE {
+                directed(from_stage(piece), access).copy_rows(self.host, stage.host);
+            }
+            let serial = scheduler.submit_alone(|recorder| {
+                let device = self.access_device(recorder, piece, access)?;
+                recorder.keep(block.clone());
+                copy_staged(&mut *recorder.stream, device, stage, piece, access);
+                Ok(())
+            })?;
+            older = newer.replace((block, piece, serial));
+        }
+        let mut unread = [older, newer].into_iter().flatten().filter(|_| access == Access::READ);
+        unread.try_for_each(|under_way| finish(under_way).map(drop))
+    }
+
+    /// Tells the recorder of the device's side of one piece, and returns its block.
+    fn access_device(&self, recorder: &mut Recorder, piece: Rect, access: Access) -> Result<(&Block, u64)> {
+        let resource = self.resource();
+        recorder.access(&[(resource.span().part(piece.source()), access)], Access::empty())?;
+        recorder.keep(resource);
+        recorder.expect_bytes(piece.bytes());
+        self.block(&recorder.engine)
+    }
+}
+
+/// Turns a copy around if it is for a write.
+fn directed(rect: Rect, access: Access) -> Rect {
+    if access == Access::READ { rect } else { Rect { from: rect.to, to: rect.from, ..rect } }
+}
+
+/// The second half of a read that passes through packed staging memory.
+fn from_stage(read: Rect) -> Rect {
+    Rect { from: Layout::packed(0, read.size), ..read }
+}
+
+fn copy_staged(stream: &mut dyn Stream, device: (&Block, u64), stage: Stage<'_>, read: Rect, access: Access) {
+    let to_stage = Rect { to: Layout::packed(0, read.size), ..read };
+    copy_directed(stream, device, (stage.block, stage.offset), to_stage, access);
+}
+
+fn copy_directed(stream: &mut dyn Stream, device: (&Block, u64), host: (&Block, u64), read: Rect, access: Access) {
+    let (from, to) = if access == Access::READ { (device, host) } else { (host, device) };
+    copy(stream, from, to, directed(read, access));
+}
+
+impl Recorder {
+    /// Records a transfer that is small or needs no staging. No earlier batch has yet to write a write's host side.
+    pub(super) fn transfer(&mut self, transfer: &Transfer, access: Access) -> Result<()> {
+        let (rect, host_span) = (transfer.as_read(access), transfer.host_span(access));
+        if transfer.view(&self.engine)?.is_some_and(|view| transfer.is_in_place(view, access)) {
+            self.keep(transfer.resource());
+        } else if let Some(host) = transfer.reachable(&self.engine) {
+            let device = transfer.block(&self.engine)?;
+            let resource = transfer.resource();
+            let accesses = [(resource.span().part(rect.source()), access), (host_span, access.complement())];
+            self.access(&accesses, Access::empty())?;
+            self.keep(resource);
+            self.expect_bytes(rect.bytes());
+            copy_directed(&mut *self.stream, device, host, rect, access);
+        } else {
+            let device = transfer.access_device(self, rect, access)?;
+            let placement = if access == Access::READ { Placement::Host } else { Placement::Upload };
+            let stage = self.open.stage(&self.engine, rect.bytes(), placement)?;
+            copy_staged(&mut *self.stream, device, stage, rect, access);
+            let staged = stage.host;
+            if access == Access::READ {
+                self.open.steps.push(Step::Copy { from: staged, to: transfer.host, rect: from_stage(rect) });
+            } else {
+                directed(from_stage(rect), access).copy_rows(transfer.host, staged);
+            }
+        }
+        if let Some(pinned) = &transfer.pinned {
+            self.keep(pinned.clone());
+        }
+        if access == Access::READ {
+            self.promise_host(host_span);
+        }
+        Ok(())
+    }
+}
