@@ -17,6 +17,7 @@ macro_rules! ffi {
 mod attributes;
 mod block;
 mod builder;
+pub mod clang;
 mod constant;
 mod context;
 mod enums;
@@ -24,6 +25,7 @@ mod global;
 mod instruction;
 mod metadata;
 mod module;
+mod passes;
 mod raw;
 mod shim;
 mod types;
@@ -36,6 +38,7 @@ pub use context::{Context, OwnedContext};
 pub use enums::*;
 pub use instruction::GepOffset;
 pub use module::Module;
+pub use passes::{DISTINCT, LoopBlock, Unrolling};
 pub use types::{Type, TypeKind};
 pub use value::{Use, Value};
 

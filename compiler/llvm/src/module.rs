@@ -1,17 +1,14 @@
-//! Modules: their contents, data layout, linking, passes and serialisation.
+//! Modules: their contents, data layout, linking and serialisation.
 
-use std::ffi::CStr;
 use std::fmt;
 use std::ptr::null_mut;
 
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
-use llvm_sys::transforms::pass_builder::*;
 
 use crate::raw::{array, bytes, c_string, take_message, walk};
 use crate::{Context, Type, Value, shim};
@@ -104,11 +101,6 @@ impl Module {
         if ffi!(LLVMLinkModules2(self.0, other.0)) != 0 { Err(self.context().take_errors()) } else { Ok(()) }
     }
 
-    /// Runs a pipeline in the syntax of `opt -passes`.
-    pub fn run_passes(self, pipeline: &str) -> Result<(), String> {
-        with_options(|options| ffi!(LLVMRunPasses(self.0, c_string(pipeline).as_ptr(), null_mut(), options)))
-    }
-
     pub fn verify(self) -> Result<(), String> {
         let mut message = null_mut();
         let failed = ffi!(LLVMVerifyModule(self.0, LLVMVerifierFailureAction::LLVMReturnStatusAction, &mut message));
@@ -135,26 +127,6 @@ impl Module {
     pub fn dispose(self) {
         ffi!(LLVMDisposeModule(self.0));
     }
-}
-
-impl Value {
-    /// Runs a pipeline of function passes on this function alone.
-    pub fn run_passes(self, pipeline: &str) -> Result<(), String> {
-        with_options(|options| ffi!(LLVMRunPassesOnFunction(self.0, c_string(pipeline).as_ptr(), null_mut(), options)))
-    }
-}
-
-fn with_options(run: impl FnOnce(LLVMPassBuilderOptionsRef) -> LLVMErrorRef) -> Result<(), String> {
-    let options = ffi!(LLVMCreatePassBuilderOptions());
-    let error = run(options);
-    ffi!(LLVMDisposePassBuilderOptions(options));
-    if error.is_null() {
-        return Ok(());
-    }
-    let message = ffi!(LLVMGetErrorMessage(error));
-    let text = ffi!(CStr::from_ptr(message)).to_string_lossy().into_owned();
-    ffi!(LLVMDisposeErrorMessage(message));
-    Err(text)
 }
 
 impl fmt::Display for Module {

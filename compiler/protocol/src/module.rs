@@ -47,6 +47,8 @@ pub struct KernelInfo {
     pub private_bytes: u64,
     /// The kernel may see how the grid is cut into groups, so the driver may not pad, reshape or coarsen them.
     pub observes_group: bool,
+    /// An estimate of the instructions that one work-item runs, or `None` with a loop of unknown length.
+    pub cost: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

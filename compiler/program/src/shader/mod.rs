@@ -1,0 +1,90 @@
+//! A shader: one kernel of a program, specialised for a launch, optimised, and handed to a code generator.
+
+mod access;
+mod arguments;
+mod contraction;
+mod entry;
+mod generic;
+mod grid;
+mod inline;
+mod interface;
+mod load;
+mod opaque;
+mod optimize;
+mod reshape;
+
+use trefoil_llvm::{Context, Module};
+use trefoil_protocol::{CompileError, Isa, OptionFlags, Shader, ShaderRequest};
+use trefoil_vulkan_codegen::Interface;
+
+use crate::trace::Trace;
+use crate::{Result, data, flags};
+
+pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> Result<Shader> {
+    let ShaderRequest { specialization, target, .. } = request;
+    trace.begin(&request.kernel);
+    trace.save("specialization.txt", || format!("{specialization:#?}\n").into_bytes());
+    context.discard_value_names(!trace.is_read());
+
+    let kernel = load::kernel(context, request)?;
+    let module = kernel.module();
+    let variables = data::Layout::of_variables(module)?;
+    let flags = flags::recorded(module);
+    contraction::choose(module, target);
+    let mut entry = entry::Entry::new(kernel, specialization);
+    arguments::call_kernel(&entry, kernel);
+    trace.stage("load", module)?;
+
+    link_built_ins(module, request, flags)?;
+    trace.stage("builtins", module)?;
+
+    inline::everything(entry.function)?;
+    grid::lower_queries(&entry);
+    generic::lower(module);
+    optimize::tidy(&entry)?;
+    opaque::lower(module)?;
+    let printf_strings = trefoil_builtins::lower_printf(&module).map_err(internal)?;
+    if !printf_strings.is_empty() {
+        link_built_ins(module, request, flags)?;
+        inline::everything(entry.function)?;
+        interface::find_printf_buffer(&entry);
+    }
+    reshape::apply(&mut entry)?;
+    trace.stage("inline", module)?;
+
+    access::analyze(&entry).mark_invariant_loads();
+    optimize::optimize(&entry, target, flags)?;
+    let access = access::analyze(&entry);
+    access.mark_invariant_loads();
+    trace.stage("optimize", module)?;
+
+    let constants = interface::place_globals(&entry, &variables)?;
+    let (inputs, input_bytes) = interface::finish(entry);
+    trace.stage("final", module)?;
+
+    let flush_denormals = flags.contains(OptionFlags::DENORMS_ARE_ZERO);
+    let interface = Interface { block: specialization.block, input_bytes, flush_denormals };
+    let Isa::Vulkan(_) = target.isa;
+    let generated = trefoil_vulkan_codegen::generate(&module, target, &interface)?;
+    let code: Vec<u8> = generated.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    trace.time("codegen");
+    trace.save("code.spv", || code.clone());
+    Ok(Shader {
+        code: code.into(),
+        inputs,
+        input_bytes,
+        constants,
+        local_bytes: generated.local_bytes,
+        arg_access: access.args,
+        other_access: access.other,
+        printf_strings: printf_strings.into_iter().map(Into::into).collect(),
+    })
+}
+
+fn link_built_ins(module: Module, request: &ShaderRequest, flags: OptionFlags) -> Result<()> {
+    trefoil_builtins::link(&module, &request.target, flags).map_err(internal)
+}
+
+fn internal(error: impl ToString) -> CompileError {
+    CompileError::Internal(error.to_string())
+}
