@@ -1,0 +1,143 @@
+//! A kernel's device code: its variants, and their pipelines.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use trefoil_pipe::{Pipeline, PipelineSource};
+use trefoil_protocol::{Bitcode, KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
+
+use super::policy::Policy;
+use crate::cache::{self, DiskCache, Recent};
+use crate::launch::Pace;
+use crate::program::Segment;
+use crate::{Device, Result, compiler, debug, error, process};
+
+/// The work that pays for compiling a small kernel again, and how that grows with the program.
+const BASE_PRICE: Duration = Duration::from_millis(30);
+const PRICE_PER_BITCODE_BYTE: Duration = Duration::from_micros(1);
+/// A first launch bets on its scalars if it takes at least this share of the price.
+const BET_SHARE: u32 = 2000;
+const PIPELINES_PER_VARIANT: usize = 64;
+
+pub(crate) struct KernelCode {
+    pub device: &'static Device,
+    pub info: KernelInfo,
+    bitcode: Bitcode,
+    bitcode_hash: blake3::Hash,
+    table: Mutex<Table>,
+    /// Read without the lock, so that a plan can cheaply tell whether there may be a better one.
+    variant_count: AtomicUsize,
+}
+
+struct Table {
+    policy: Policy,
+    variants: Vec<Arc<Variant>>,
+}
+
+pub(crate) struct Variant {
+    index: usize,
+    pub assumes: Specialization,
+    pub shader: Arc<Shader>,
+    pub constants: Segment,
+    pub pace: Arc<Pace>,
+    pipelines: Mutex<Recent<PipelineKey, Arc<dyn Pipeline>>>,
+}
+
+/// The block, and the bytes of local memory.
+type PipelineKey = ([u32; 3], u32);
+
+impl KernelCode {
+    pub fn new(device: &'static Device, info: KernelInfo, bitcode: Bitcode, bitcode_hash: blake3::Hash) -> Self {
+        let table = Mutex::new(Table { policy: Policy::new(), variants: Vec::new() });
+        Self { device, info, bitcode, bitcode_hash, table, variant_count: AtomicUsize::new(0) }
+    }
+
+    pub fn variant_count(&self) -> usize {
+        self.variant_count.load(Ordering::Relaxed)
+    }
+
+    /// The work that pays for another variant.
+    pub fn price(&self) -> Duration {
+        BASE_PRICE + PRICE_PER_BITCODE_BYTE * self.bitcode.len() as u32
+    }
+
+    /// The variant for a launch with these facts. If there is none yet, this waits for the compiler.
+    pub fn variant(&self, launch: &Specialization, size: [usize; 3]) -> Result<Arc<Variant>> {
+        let mut table = self.table.lock();
+        if let Some(index) = table.policy.find(launch, size) {
+            return Ok(table.variants[index].clone());
+        }
+        let is_long = Pace::guess(self.device, &self.info, size) >= self.price() / BET_SHARE;
+        let assumes = table.policy.after_miss(launch, &self.info, is_long);
+        let shader = self.shader(&assumes)?;
+        Ok(self.add(&mut table, assumes, shader))
+    }
+
+    /// Tells of launches that have been enqueued, which may earn a better variant.
+    pub fn note(self: &Arc<Self>, launch: &Specialization, used: &Variant, launches: u64, work: Duration) {
+        let Some(assumes) = self.table.lock().policy.note(launch, used.index, launches, work, self.price()) else {
+            return;
+        };
+        // The thread makes no pipeline: the process may exit meanwhile, and the Vulkan driver be torn down.
+        let code = self.clone();
+        let started = process::spawn("trefoil-variant", move || match code.shader(&assumes) {
+            Ok(shader) => drop(code.add(&mut code.table.lock(), assumes, shader)),
+            Err(why) => debug!(BUILD, "{why}"),
+        });
+        if let Err(why) = started {
+            debug!(BUILD, "no thread for a variant of `{}`: {why}", self.info.name);
+        }
+    }
+
+    fn add(&self, table: &mut Table, assumes: Specialization, shader: Shader) -> Arc<Variant> {
+        table.policy.add(assumes.clone());
+        let variant = Arc::new(Variant {
+            index: table.variants.len(),
+            assumes,
+            shader: Arc::new(shader),
+            constants: Segment::default(),
+            pace: Arc::default(),
+            pipelines: Mutex::new(Recent::new(PIPELINES_PER_VARIANT)),
+        });
+        table.variants.push(variant.clone());
+        self.variant_count.store(table.variants.len(), Ordering::Relaxed);
+        variant
+    }
+
+    fn shader(&self, assumes: &Specialization) -> Result<Shader> {
+        let (name, target) = (&self.info.name, self.device.target());
+        let key = cache::key(&("shader", self.bitcode_hash, name, assumes, target));
+        if let Some(shader) = DiskCache::get().and_then(|disk| disk.load(&key)) {
+            debug!(BUILD, "variant of `{name}` is on disk: {assumes:?}");
+            return Ok(shader);
+        }
+        debug!(BUILD, "variant of `{name}` is compiled: {assumes:?}");
+        let request = Request::Shader(ShaderRequest {
+            bitcode: self.bitcode.clone(),
+            kernel: name.clone(),
+            specialization: assumes.clone(),
+            target: target.clone(),
+        });
+        let reply = compiler::ask(&request).and_then(|reply: ShaderReply| reply.map_err(|why| why.to_string()));
+        let shader = reply.map_err(|why| error!(OutOfResources, "kernel `{name}` cannot be compiled: {why}"))?;
+        if let Some(disk) = DiskCache::get() {
+            disk.store(&key, &shader);
+        }
+        Ok(shader)
+    }
+}
+
+impl Variant {
+    pub fn pipeline(&self, code: &KernelCode, block: [u32; 3], local_bytes: u32) -> Result<Arc<dyn Pipeline>> {
+        let mut pipelines = self.pipelines.lock();
+        if let Some(pipeline) = pipelines.get(&(block, local_bytes)) {
+            return Ok(pipeline);
+        }
+        let source = PipelineSource { code: &self.shader.code, block, local_bytes };
+        let pipeline = code.device.engine()?.device().create_pipeline(&source)?;
+        pipelines.insert((block, local_bytes), pipeline.clone(), 1);
+        Ok(pipeline)
+    }
+}
