@@ -2,6 +2,8 @@
 
 use trefoil_protocol::Target;
 
+use crate::ImageCaps;
+
 #[derive(Clone, Debug)]
 pub struct Caps {
     pub name: String,
@@ -33,6 +35,7 @@ pub struct Caps {
     pub inline_input_bytes: u32,
     pub sub_group_operations: SubGroupOperations,
     pub timer_resolution_ns: u32,
+    pub images: Option<ImageCaps>,
     pub target: Target,
 }
 

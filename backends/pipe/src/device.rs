@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::{Caps, HostRange, Result, Stream};
+use crate::{Caps, HostRange, Image, ImageDescription, Result, Stream, TexelFormat, View, Viewed};
 
 /// What a backend found on this machine.
 #[derive(Default)]
@@ -35,6 +35,12 @@ pub trait Device: Send + Sync {
 
     fn create_pipeline(&self, source: &PipelineSource<'_>) -> Result<Arc<dyn Pipeline>>;
 
+    /// Only where the device has [`Caps::images`], and within those.
+    fn create_image(&self, description: &ImageDescription) -> Result<Box<dyn Image>>;
+
+    /// A view that is not `sampled` is one to write through.
+    fn create_view(&self, viewed: Viewed<'_>, format: TexelFormat, sampled: bool) -> Result<Box<dyn View>>;
+
     fn create_stream(&self) -> Result<Box<dyn Stream>>;
 }
 
@@ -64,6 +70,8 @@ pub struct PipelineSource<'a> {
     pub block: [u32; 3],
     /// All of a group's local memory, `local` arguments included. It may be 0, and the backend rounds it up.
     pub local_bytes: u32,
+    /// The kernel has an image argument.
+    pub uses_images: bool,
 }
 
 /// A kernel's code, ready to run with one block size and one amount of local memory.

@@ -7,10 +7,12 @@ mod caps;
 mod device;
 mod error;
 mod host;
+mod image;
 mod stream;
 
 pub use caps::*;
 pub use device::*;
 pub use error::*;
 pub use host::*;
+pub use image::*;
 pub use stream::*;

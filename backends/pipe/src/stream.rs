@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Memory, Pipeline, Result};
+use crate::{Memory, Pipeline, Result, Texels};
 
 /// A batch's number in its stream, from 1.
 pub type Serial = u64;
@@ -41,6 +41,9 @@ pub trait Stream: Send {
 
     /// `offset` and `bytes` are multiples of 4.
     fn fill(&mut self, memory: &dyn Memory, offset: u64, bytes: u64, word: u32);
+
+    /// At least one end is an image. Two images have the same format and number of dimensions, and do not overlap.
+    fn copy_texels(&mut self, from: Texels<'_>, to: Texels<'_>, size: [u32; 3]);
 
     /// Notes the time at which all earlier commands have ended.
     fn timestamp(&mut self) -> Result<()>;

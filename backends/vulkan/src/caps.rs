@@ -11,7 +11,7 @@ use crate::quirks;
 /// Drivers that offer more emulate the rest with a buffer, as the core does.
 const MAX_PUSH_CONSTANT_BYTES: u32 = 256;
 
-fn all(flags: &[vk::Bool32]) -> bool {
+pub(crate) fn all(flags: &[vk::Bool32]) -> bool {
     !flags.contains(&vk::FALSE)
 }
 
@@ -47,6 +47,7 @@ impl Physical {
             inline_input_bytes: self.push_constant_bytes(),
             sub_group_operations: self.sub_group_operations(),
             timer_resolution_ns: core.limits.timestamp_period.ceil().max(1.0) as u32,
+            images: self.image_caps(),
             target: self.target(),
         }
     }

@@ -8,11 +8,15 @@ use ash::vk;
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use parking_lot::Mutex;
-use trefoil_pipe::{Device, HostRange, Memory, Pipeline, PipelineSource, Placement, Result, Stream};
+use trefoil_pipe::{
+    Device, HostRange, Image, ImageDescription, Memory, Pipeline, PipelineSource, Placement, Result, Stream,
+    TexelFormat, View, Viewed,
+};
 
 use crate::adapter::Physical;
 use crate::clock::Clock;
 use crate::error::During;
+use crate::image::{LazyImages, VulkanImage, VulkanView};
 use crate::memory::VulkanMemory;
 use crate::pipeline::{Layout, VulkanPipeline};
 use crate::stream::VulkanStream;
@@ -27,6 +31,7 @@ pub(crate) struct Shared {
     pub(crate) physical: Arc<Physical>,
     pub(crate) allocator: Mutex<Allocator>,
     pub(crate) layout: Layout,
+    pub(crate) images: LazyImages,
     pub(crate) clock: Clock,
     pub(crate) queues: Vec<Mutex<vk::Queue>>,
     timelines: Mutex<Vec<Weak<VulkanTimeline>>>,
@@ -73,7 +78,8 @@ impl VulkanDevice {
         .during("making the allocator")?;
         let shared = Shared {
             allocator: Mutex::new(allocator),
-            layout: Layout::new(&raw, &physical)?,
+            layout: Layout::new(&raw, &physical, &[])?,
+            images: LazyImages::default(),
             clock: Clock::new(&raw, &physical),
             queues,
             timelines: Mutex::default(),
@@ -87,6 +93,14 @@ impl VulkanDevice {
 impl Shared {
     pub(crate) fn instance(&self) -> &ash::Instance {
         &self.physical.instance.raw
+    }
+
+    pub(crate) fn stream_on(self: &Arc<Self>, queue: usize) -> Result<VulkanStream> {
+        let timeline = Arc::new(VulkanTimeline::new(self)?);
+        let mut timelines = self.timelines.lock();
+        timelines.retain(|other| other.strong_count() > 0);
+        timelines.push(Arc::downgrade(&timeline));
+        Ok(VulkanStream::new(self.clone(), queue, timeline))
     }
 
     /// Must come before the destruction of anything that a batch has used. The core sees a batch complete a moment
@@ -112,12 +126,16 @@ impl Device for VulkanDevice {
         Ok(Arc::new(VulkanPipeline::new(&self.shared, source)?))
     }
 
+    fn create_image(&self, description: &ImageDescription) -> Result<Box<dyn Image>> {
+        Ok(Box::new(VulkanImage::new(&self.shared, description)?))
+    }
+
+    fn create_view(&self, viewed: Viewed<'_>, format: TexelFormat, sampled: bool) -> Result<Box<dyn View>> {
+        Ok(Box::new(VulkanView::new(&self.shared, viewed, format, sampled)?))
+    }
+
     fn create_stream(&self) -> Result<Box<dyn Stream>> {
-        let timeline = Arc::new(VulkanTimeline::new(&self.shared)?);
-        let mut timelines = self.shared.timelines.lock();
-        timelines.retain(|other| other.strong_count() > 0);
-        timelines.push(Arc::downgrade(&timeline));
         let queue = self.streams_made.fetch_add(1, Ordering::Relaxed) % self.shared.queues.len();
-        Ok(Box::new(VulkanStream::new(self.shared.clone(), queue, timeline)))
+        Ok(Box::new(self.shared.stream_on(queue)?))
     }
 }

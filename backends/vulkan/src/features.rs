@@ -13,6 +13,7 @@ const OPTIONAL_EXTENSIONS: &[&CStr] = &[
     ext::calibrated_timestamps::NAME,
     ext::external_memory_host::NAME,
     ext::pci_bus_info::NAME,
+    ext::robustness2::NAME,
     ext::shader_atomic_float::NAME,
     khr::maintenance4::NAME,
     khr::shader_clock::NAME,
@@ -88,6 +89,7 @@ features! {
     float_controls2: PhysicalDeviceShaderFloatControls2FeaturesKHR if khr::shader_float_controls2::NAME,
     maintenance4: PhysicalDeviceMaintenance4Features if khr::maintenance4::NAME,
     reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR if khr::shader_maximal_reconvergence::NAME,
+    robustness2: PhysicalDeviceRobustness2FeaturesEXT if ext::robustness2::NAME,
 }
 
 /// Keeps only the listed features of one structure, since others, such as robust access, cost speed.
@@ -140,7 +142,6 @@ impl Features {
             descriptor_binding_storage_texel_buffer_update_after_bind,
             descriptor_binding_uniform_texel_buffer_update_after_bind,
             descriptor_binding_update_unused_while_pending,
-            descriptor_binding_variable_descriptor_count,
             descriptor_indexing,
             runtime_descriptor_array,
             shader_buffer_int64_atomics,
@@ -158,6 +159,9 @@ impl Features {
             uniform_and_storage_buffer8_bit_access,
             vulkan_memory_model_availability_visibility_chains
         ]);
+        // Texture units check bounds anyway, so this kind of robust access saves a kernel its own checks.
+        features.robustness2 = vk::PhysicalDeviceRobustness2FeaturesEXT::default()
+            .robust_image_access2(features.robustness2.robust_image_access2 == vk::TRUE);
         Ok(features)
     }
 }

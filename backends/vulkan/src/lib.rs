@@ -6,6 +6,7 @@ mod clock;
 mod device;
 mod error;
 mod features;
+mod image;
 mod memory;
 mod pipeline;
 mod properties;

@@ -1,4 +1,4 @@
-//! Compute pipelines, and the one layout that they all have.
+//! Compute pipelines, and their layout.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -11,17 +11,18 @@ use crate::adapter::Physical;
 use crate::device::Shared;
 use crate::error::During;
 
-/// With one layout for all kernels, nothing has to be bound again when the pipeline changes.
+/// All kernels have the same push constants, so nothing has to be bound again when the pipeline changes. Those that
+/// use images also have their descriptor set.
 pub(crate) struct Layout {
     pub(crate) raw: vk::PipelineLayout,
 }
 
 impl Layout {
-    pub(crate) fn new(device: &ash::Device, physical: &Physical) -> Result<Self> {
+    pub(crate) fn new(device: &ash::Device, physical: &Physical, sets: &[vk::DescriptorSetLayout]) -> Result<Self> {
         let inputs = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::COMPUTE)
             .size(physical.push_constant_bytes())];
-        let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&inputs);
+        let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&inputs).set_layouts(sets);
         // SAFETY: the description is valid and within the device's limits.
         let raw = unsafe { device.create_pipeline_layout(&info, None) }.during("vkCreatePipelineLayout")?;
         Ok(Self { raw })
@@ -30,6 +31,7 @@ impl Layout {
 
 pub(crate) struct VulkanPipeline {
     pub(crate) raw: vk::Pipeline,
+    pub(crate) uses_images: bool,
     shared: Arc<Shared>,
 }
 
@@ -40,6 +42,7 @@ impl VulkanPipeline {
 
     pub(crate) fn new(shared: &Arc<Shared>, source: &PipelineSource<'_>) -> Result<Self> {
         let device = &shared.raw;
+        let layout = if source.uses_images { &shared.images.get(shared)?.descriptors.layout } else { &shared.layout };
         let words: Vec<u32> = source.code.chunks_exact(4).map(bytemuck::pod_read_unaligned).collect();
         // SAFETY: the code is SPIR-V from the driver's own compiler, made for this device.
         let module = unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }
@@ -56,7 +59,7 @@ impl VulkanPipeline {
             .module(module)
             .name(ENTRY_POINT)
             .specialization_info(&constants);
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(shared.layout.raw);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.raw);
         // SAFETY: the description is valid, and a pipeline does not need its module once it is made.
         let made = unsafe {
             let made = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
@@ -64,7 +67,7 @@ impl VulkanPipeline {
             made
         };
         let raw = made.map_err(|(_, code)| code).during("vkCreateComputePipelines")?[0];
-        Ok(Self { raw, shared: shared.clone() })
+        Ok(Self { raw, uses_images: source.uses_images, shared: shared.clone() })
     }
 }
 

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use ash::vk;
 use smallvec::SmallVec;
-use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Memory, Pipeline, Result, Serial, Stream, Timeline};
+use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Memory, Pipeline, Result, Serial, Stream, Texels, Timeline};
 
 use crate::device::Shared;
 use crate::error::During;
+use crate::image;
 use crate::memory::VulkanMemory;
 use crate::pipeline::VulkanPipeline;
 use crate::timeline::VulkanTimeline;
@@ -18,9 +19,11 @@ use crate::timeline::VulkanTimeline;
 type Stages = vk::PipelineStageFlags;
 type Accesses = vk::AccessFlags;
 
-const WORK: Stages = Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
-const WRITES: Accesses = Accesses::from_raw(Accesses::SHADER_WRITE.as_raw() | Accesses::TRANSFER_WRITE.as_raw());
-const READS: Accesses = Accesses::from_raw(Accesses::SHADER_READ.as_raw() | Accesses::TRANSFER_READ.as_raw());
+pub(crate) const WORK: Stages = Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
+pub(crate) const WRITES: Accesses =
+    Accesses::from_raw(Accesses::SHADER_WRITE.as_raw() | Accesses::TRANSFER_WRITE.as_raw());
+pub(crate) const READS: Accesses =
+    Accesses::from_raw(Accesses::SHADER_READ.as_raw() | Accesses::TRANSFER_READ.as_raw());
 
 /// With a few slots in turn, one look at the semaphore frees several.
 const MIN_SLOTS: usize = 4;
@@ -44,13 +47,28 @@ pub(crate) struct VulkanStream {
     timeline: Arc<VulkanTimeline>,
     open: Slot,
     bound: vk::Pipeline,
+    /// Whether the open batch has bound the images' descriptors, and whether it uses images at all.
+    images_bound: bool,
+    uses_images: bool,
+    /// The last batch of [`image::FirstLayout`] that this stream has waited for.
+    pub(crate) first_layouts_seen: Serial,
     /// Oldest first.
     submitted: VecDeque<Slot>,
 }
 
 impl VulkanStream {
     pub(crate) fn new(shared: Arc<Shared>, queue: usize, timeline: Arc<VulkanTimeline>) -> Self {
-        Self { shared, queue, timeline, open: Slot::default(), bound: vk::Pipeline::null(), submitted: VecDeque::new() }
+        Self {
+            shared,
+            queue,
+            timeline,
+            open: Slot::default(),
+            bound: vk::Pipeline::null(),
+            images_bound: false,
+            uses_images: false,
+            first_layouts_seen: 0,
+            submitted: VecDeque::new(),
+        }
     }
 
     /// The command buffer of the open batch.
@@ -113,6 +131,7 @@ impl Stream for VulkanStream {
     fn begin(&mut self) -> Result<()> {
         self.prepare_slot()?;
         self.bound = vk::Pipeline::null();
+        (self.images_bound, self.uses_images) = (false, false);
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the command buffer is in its initial state.
         unsafe { self.shared.raw.begin_command_buffer(self.commands(), &info) }.during("vkBeginCommandBuffer")
@@ -130,7 +149,12 @@ impl Stream for VulkanStream {
     }
 
     fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], [x, y, z]: [u32; 3]) {
-        let (device, commands, pipeline) = (&self.shared.raw, self.commands(), VulkanPipeline::of(pipeline).raw);
+        let &VulkanPipeline { raw: pipeline, uses_images, .. } = VulkanPipeline::of(pipeline);
+        let (device, commands) = (&self.shared.raw, self.commands());
+        if uses_images && !self.images_bound {
+            self.shared.images.made().descriptors.bind(device, commands);
+            (self.images_bound, self.uses_images) = (true, true);
+        }
         // SAFETY: the command buffer is recording. The core keeps the pipeline alive, and the sizes within the limits.
         unsafe {
             if std::mem::replace(&mut self.bound, pipeline) != pipeline {
@@ -160,6 +184,11 @@ impl Stream for VulkanStream {
         };
     }
 
+    fn copy_texels(&mut self, from: Texels<'_>, to: Texels<'_>, size: [u32; 3]) {
+        self.uses_images = true;
+        image::copy_texels(&self.shared.raw, self.commands(), from, to, size);
+    }
+
     fn timestamp(&mut self) -> Result<()> {
         let (device, slot) = (&self.shared.raw, &mut self.open);
         assert!(slot.timestamps < MAX_TIMESTAMPS, "a batch holds at most {MAX_TIMESTAMPS} timestamps");
@@ -181,6 +210,10 @@ impl Stream for VulkanStream {
     }
 
     fn submit(&mut self) -> Result<()> {
+        if self.uses_images {
+            let shared = self.shared.clone();
+            shared.images.made().first_layout.precede(&shared.raw, self)?;
+        }
         let serial = self.last_serial() + 1;
         self.record_completion(serial);
         let device = &self.shared.raw;

@@ -53,6 +53,8 @@ bitflags::bitflags! {
         /// Written integers saturate to this width.
         const INT8 = 1 << 4;
         const INT16 = 1 << 5;
+        /// The channels are signed integers. SPIR-V programs do not say so when they read or write them.
+        const SIGNED = 1 << 6;
         /// See [`Traits::reading`].
         const READ_SWIZZLE = 0xfff << 8;
         /// See [`Traits::writing`].

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use trefoil_pipe::{Pipeline, PipelineSource};
-use trefoil_protocol::{Bitcode, KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
+use trefoil_protocol::{ArgKind, Bitcode, KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
 
 use super::policy::Policy;
 use crate::cache::{self, DiskCache, Recent};
@@ -135,7 +135,8 @@ impl Variant {
         if let Some(pipeline) = pipelines.get(&(block, local_bytes)) {
             return Ok(pipeline);
         }
-        let source = PipelineSource { code: &self.shader.code, block, local_bytes };
+        let uses_images = code.info.args.iter().any(|arg| matches!(arg.kind, ArgKind::Image { .. }));
+        let source = PipelineSource { code: &self.shader.code, block, local_bytes, uses_images };
         let pipeline = code.device.engine()?.device().create_pipeline(&source)?;
         pipelines.insert((block, local_bytes), pipeline.clone(), 1);
         Ok(pipeline)
