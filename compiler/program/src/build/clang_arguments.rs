@@ -16,10 +16,14 @@ const ALWAYS: &[&str] = &[
     "-nobuiltininc",
     "-fno-builtin",
     "-cl-kernel-arg-info",
-    "-ferror-limit=50",
-    "-fbracket-depth=2048",
+    "-ferror-limit",
+    "50",
+    "-fbracket-depth",
+    "2048",
     // Below this level clang leaves out the bodies of `inline` functions. It runs no passes either way.
     "-O1",
+    // Without it clang marks every loop as not to be unrolled.
+    "-funroll-loops",
     "-disable-lifetime-markers",
     // Programs pun types and pass uninitialised values, and work on the drivers that they were written for.
     "-relaxed-aliasing",

@@ -65,8 +65,11 @@ pub fn finish(entry: Entry) -> (Vec<(Input, u32)>, u32) {
             Source::LocalBase => builder.call_named("__trefoil_local_base", parameter.ty(), &[]),
         });
     }
-    entry.function.move_body_to(module.add_function("main", context.void().function(&[])));
+    let main = module.add_function("main", context.void().function(&[]));
+    entry.function.move_body_to(main);
     entry.function.erase();
+    module.globals().for_each(Value::remove_dead_constant_users);
+    module.functions().chain(module.globals()).filter(|&it| it != main && !it.is_used()).for_each(Value::erase);
     (inputs, bytes)
 }
 

@@ -24,5 +24,7 @@ pub fn kernel(context: Context, request: &ShaderRequest) -> Result<Value> {
     for global in module.globals().filter(|global| global.linkage() == Linkage::External) {
         global.set_name(&format!("program.{}", global.name()));
     }
+    // The entry calls it like any other function.
+    kernel.set_calling_convention(0);
     Ok(kernel)
 }
