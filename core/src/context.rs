@@ -16,6 +16,7 @@ impl Context {
     /// `devices` is not empty and holds none twice. They are opened in the background, beside the first build.
     pub fn new(devices: Vec<&'static Device>, on_error: Option<ErrorCallback>) -> Arc<Self> {
         devices.iter().for_each(|device| device.start_opening());
+        crate::compiler::start_if_needed();
         Arc::new(Self { devices, on_error, destructors: Destructors::default() })
     }
 

@@ -19,7 +19,7 @@ pub mod process;
 pub mod queue;
 
 pub use cache::{CacheUsage, DiskCache};
-pub use compiler::{find_compiler_near, unload_compiler};
+pub use compiler::{compiler_path, find_compiler_near, unload_compiler};
 pub use context::{Context, ErrorCallback};
 pub use destructors::Destructors;
 pub use device::{Device, Feature, Limits, Version};
@@ -27,7 +27,7 @@ pub use error::{Code, Error, Result};
 pub use kernel::{Arg, DeviceKernel, Kernel};
 pub use launch::Grid;
 pub use platform::Platform;
-pub use program::{Binary, BuildInfo, BuildStatus, Program};
+pub use program::{Binary, BuildInfo, BuildStatus, Program, parse_compile_options};
 pub use settings::{Settings, Topics, say, settings};
 
 /// A property test that tries the same cases on every run.

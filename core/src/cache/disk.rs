@@ -70,6 +70,10 @@ impl DiskCache {
         self.trim(0)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.folder.join(LEDGER_NAME).metadata().is_ok_and(|ledger| ledger.len() > 0)
+    }
+
     pub(crate) fn load<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
         let mut file = open(&self.path(key), OpenOptions::new().read(true)).ok()?;
         let mut bytes = Vec::new();

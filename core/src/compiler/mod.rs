@@ -6,14 +6,14 @@ mod system;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
 use serde::de::DeserializeOwned;
 use trefoil_protocol::Request;
 
 use self::process::{Failure, Process};
-use crate::debug;
+use crate::{DiskCache, debug};
 
 const PROGRAM_NAME: &str = "trefoil-compile";
 /// Each process holds a clang, so many threads that build at once take turns.
@@ -57,6 +57,11 @@ pub fn find_compiler_near(file: &Path) {
     INSTALLATION.get_or_init(|| Installation::near(file));
 }
 
+/// The compiler's file, or where it was looked for.
+pub fn compiler_path() -> Result<&'static Path, String> {
+    Installation::get().path.as_deref().map_err(Clone::clone)
+}
+
 /// Differs between builds of the compiler. Finding it starts no process.
 pub(crate) fn identity() -> &'static blake3::Hash {
     &Installation::get().identity
@@ -98,19 +103,29 @@ impl Drop for Seat {
     }
 }
 
+fn start() -> Result<Process, String> {
+    let path = compiler_path()?;
+    debug!(BUILD, "starting {path:?}");
+    Process::start(path).map_err(|error| format!("cannot start the compiler {path:?}: {error}"))
+}
+
+/// Starts a compiler beside the opening of the device, if the disk cache cannot hold the first build.
+pub(crate) fn start_if_needed() {
+    static FIRST_CONTEXT: Once = Once::new();
+    FIRST_CONTEXT.call_once(|| {
+        if DiskCache::get().is_none_or(DiskCache::is_empty) {
+            // A build reports the failure when it meets it again.
+            Seat::take().0 = start().ok();
+        }
+    });
+}
+
 /// Sends a request and waits for its reply. The error is text for a build log.
 pub(crate) fn ask<Reply: DeserializeOwned>(request: &Request) -> Result<Reply, String> {
-    let path = Installation::get().path.as_ref()?;
     let mut seat = Seat::take();
     loop {
         let was_warm = seat.0.is_some();
-        let mut process = match seat.0.take() {
-            Some(process) => process,
-            None => {
-                debug!(BUILD, "starting {path:?}");
-                Process::start(path).map_err(|error| format!("cannot start the compiler {path:?}: {error}"))?
-            }
-        };
+        let mut process = seat.0.take().map_or_else(start, Ok)?;
         match process.ask(request) {
             Ok(reply) => {
                 seat.0 = Some(process);

@@ -48,10 +48,6 @@ impl Built {
         Self::find(device, request, || binary.module(&stamp(device)).filter(|module| module.kind == output))
     }
 
-    pub(super) fn to_binary(&self, device: &Device, options: &[u8]) -> ProgramBinary {
-        ProgramBinary::new(&self.module, options, &stamp(device))
-    }
-
     pub fn kernel(&self, name: &str) -> Option<&Arc<KernelCode>> {
         self.kernels.get(name)
     }
@@ -88,7 +84,7 @@ fn request(device: &Device, input: BuildInput, output: ModuleKind, options: Opti
 }
 
 /// All that the description of a module depends on, beside its bitcode.
-fn stamp(device: &Device) -> Key {
+pub(super) fn stamp(device: &Device) -> Key {
     cache::key(&(device.language(), device.target()))
 }
 

@@ -11,11 +11,12 @@ use std::os::unix::ffi::OsStringExt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use trefoil_protocol::{Bitcode, BuildInput, ModuleKind, Options, ProgramBinary};
+use trefoil_protocol::{Bitcode, BuildInput, Module, ModuleKind, Options, ProgramBinary};
 
 pub(crate) use self::built::Built;
 use self::built::Outcome;
-use self::options::{parse_compile_options, parse_link_options};
+pub use self::options::parse_compile_options;
+use self::options::parse_link_options;
 pub(crate) use self::segment::Segment;
 use crate::{Code, Context, Device, Error, Result, debug, ensure, error, fail};
 
@@ -24,6 +25,15 @@ use crate::{Code, Context, Device, Error, Result, debug, ensure, error, fail};
 pub struct Binary(Arc<ProgramBinary>);
 
 impl Binary {
+    /// `options` is the text that the module was built with.
+    pub fn new(device: &Device, module: &Module, options: &[u8]) -> Self {
+        Self(ProgramBinary::new(module, options, &built::stamp(device)).into())
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes()
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         ProgramBinary::parse(bytes).map(|binary| Self(binary.into())).map_err(|why| error!(InvalidBinary, "{why}"))
     }
@@ -139,9 +149,9 @@ impl Program {
     /// Empty if the program has none for the device.
     pub fn binary(&self, device: &Device) -> Vec<u8> {
         self.read_build(device, |build| match (&build.built, &build.loaded) {
-            (Some(built), Some(loaded)) => built.to_binary(device, &loaded.0.options).to_bytes(),
-            (Some(built), None) => built.to_binary(device, &build.options).to_bytes(),
-            (None, Some(loaded)) => loaded.0.to_bytes(),
+            (Some(built), Some(loaded)) => Binary::new(device, &built.module, &loaded.0.options).to_bytes(),
+            (Some(built), None) => Binary::new(device, &built.module, &build.options).to_bytes(),
+            (None, Some(loaded)) => loaded.to_bytes(),
             (None, None) => Vec::new(),
         })
     }
