@@ -1,0 +1,120 @@
+//! Making kernels and setting their arguments.
+
+use trefoil_core::{Arg, Kernel as CoreKernel};
+use trefoil_protocol::ArgKind;
+
+use crate::prelude::*;
+use crate::program::Program;
+
+pub struct Kernel {
+    pub core: CoreKernel,
+    pub program: Ref<Program>,
+}
+
+impl Kind for Kernel {
+    const NAME: &str = "cl_kernel";
+    const INVALID: Code = Code::InvalidKernel;
+
+    fn context(&self) -> Option<&Arc<trefoil_core::Context>> {
+        Some(&self.program.context.core)
+    }
+}
+
+impl Kernel {
+    pub fn name(&self) -> &str {
+        &self.core.info().name
+    }
+}
+
+#[apply(entry_point)]
+fn clCreateKernel(program: &Object<Program>, name: Option<&CStr>) -> Result<Ref<Kernel>> {
+    let name = name.ok_or_else(|| error!(InvalidValue, "kernel_name is NULL"))?;
+    Ok(Object::new(Kernel { core: CoreKernel::new(&program.core, name.to_bytes())?, program: program.share() }))
+}
+
+#[apply(entry_point)]
+fn clCreateKernelsInProgram(program: &Object<Program>, kernels: Listing<cl_kernel>) -> Result<()> {
+    let all = CoreKernel::all(&program.core)?;
+    let count = all.len();
+    let room = kernels.room();
+    ensure!(
+        room.is_none_or(|room| room >= count),
+        InvalidValue,
+        "there is room for {} of {count} kernels",
+        room.unwrap_or(0)
+    );
+    if room.is_none() || count == 0 {
+        kernels.set_count(count);
+        return Ok(());
+    }
+    let publish = |core| Object::new(Kernel { core, program: program.share() }).handle();
+    kernels.fill(&all.into_iter().map(publish).collect::<Vec<_>>())
+}
+
+#[apply(entry_point)]
+fn clCloneKernel(kernel: &Object<Kernel>) -> Result<Ref<Kernel>> {
+    Ok(Object::new(Kernel { core: kernel.core.clone(), program: kernel.program.clone() }))
+}
+
+#[apply(entry_point)]
+fn clRetainKernel(kernel: &Object<Kernel>) -> Result<()> {
+    kernel.retain()
+}
+
+#[apply(entry_point)]
+fn clReleaseKernel(kernel: Releasing<Kernel>) -> Result<()> {
+    kernel.release()
+}
+
+#[apply(entry_point)]
+fn clSetKernelArg(kernel: &Object<Kernel>, index: cl_uint, size: usize, value: In<c_void>) -> Result<()> {
+    let kind = kernel.core.arg(index)?.kind;
+    let arg = decode_arg(&kernel.program.context, kind, size, value).map_err(|error| {
+        trefoil_core::Error::new(
+            error.code(),
+            format_args!("argument {index} of `{}`: {}", kernel.name(), error.reason()),
+        )
+    })?;
+    kernel.core.set_arg(index, arg)
+}
+
+#[inline]
+fn decode_arg<'call>(context: &Context, kind: ArgKind, size: usize, value: In<c_void>) -> Result<Arg<'call>> {
+    Ok(match kind {
+        ArgKind::Value { size: wanted, .. } => {
+            validate_size(size, wanted as usize)?;
+            // SAFETY: the value has `size` bytes.
+            Arg::Value(unsafe { value.bytes(size, "arg_value") }.map_err(|it| it.with_code(Code::InvalidArgValue))?)
+        }
+        ArgKind::Local { .. } => {
+            ensure!(value.is_null(), InvalidArgValue, "it is a local pointer, which takes a size and NULL");
+            Arg::Local(size)
+        }
+        ArgKind::Global | ArgKind::Constant => match handle_in(size, value)? {
+            handle if handle.is_null() => Arg::Buffer(None),
+            handle => Arg::Buffer(Some(owned::<Mem>(context, handle)?.buffer()?)),
+        },
+        ArgKind::Image { .. } => fail!(InvalidMemObject, "{:p} is not an image", handle_in(size, value)?),
+        ArgKind::Sampler => fail!(InvalidSampler, "{:p} is not a sampler", handle_in(size, value)?),
+    })
+}
+
+#[inline]
+fn validate_size(size: usize, wanted: usize) -> Result<()> {
+    ensure!(size == wanted, InvalidArgSize, "arg_size is {size}, and its type has {wanted} bytes");
+    Ok(())
+}
+
+/// The handle that an argument points to. A NULL pointer stands for a NULL handle.
+#[inline]
+fn handle_in(size: usize, value: In<c_void>) -> Result<Handle> {
+    validate_size(size, size_of::<Handle>())?;
+    // SAFETY: the value is NULL or has a handle's size.
+    Ok(unsafe { value.cast::<Handle>() }.get().unwrap_or(std::ptr::null_mut()))
+}
+
+#[inline]
+fn owned<'call, T: Kind>(context: &Context, handle: Handle) -> Result<&'call Object<T>> {
+    let object = Object::resolve(handle)?;
+    context.validate_owns(object).map(|()| object)
+}

@@ -1,0 +1,172 @@
+//! Command queues, and the commands that only order others.
+
+use trefoil_core::queue::{Command, QueueProperties};
+
+use crate::device::{device_handle, validate_device};
+use crate::event::Event;
+use crate::prelude::*;
+
+pub struct Queue {
+    pub core: Arc<trefoil_core::queue::Queue>,
+    pub context: Ref<Context>,
+    pub device: &'static trefoil_core::Device,
+    flags: cl_command_queue_properties,
+    properties: Vec<cl_queue_properties>,
+}
+
+impl Kind for Queue {
+    const NAME: &str = "cl_command_queue";
+    const INVALID: Code = Code::InvalidCommandQueue;
+
+    fn context(&self) -> Option<&Arc<trefoil_core::Context>> {
+        Some(&self.context.core)
+    }
+}
+
+const HOST_FLAGS: cl_command_queue_properties = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+const DEVICE_FLAGS: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+
+pub fn supported_queue_properties(device: &trefoil_core::Device) -> cl_command_queue_properties {
+    if device.limits().out_of_order_queues { HOST_FLAGS } else { CL_QUEUE_PROFILING_ENABLE }
+}
+
+#[apply(entry_point)]
+fn clCreateCommandQueue(
+    context: &Object<Context>,
+    device: &Object<Device>,
+    flags: cl_command_queue_properties,
+) -> Result<Ref<Queue>> {
+    validate_known(flags, HOST_FLAGS)?;
+    create(context, device, flags, &[])
+}
+
+#[apply(entry_point)]
+fn clCreateCommandQueueWithProperties(
+    context: &Object<Context>,
+    device: &Object<Device>,
+    properties: Properties<cl_queue_properties>,
+) -> Result<Ref<Queue>> {
+    let (mut flags, mut has_size) = (0, false);
+    for (name, value) in properties.pairs(Code::InvalidValue)? {
+        match cl_command_queue_info::try_from(name) {
+            Ok(CL_QUEUE_PROPERTIES) => flags = value,
+            Ok(CL_QUEUE_SIZE) => has_size = true,
+            _ => fail!(InvalidValue, "{name:#x} is not a queue property of this platform"),
+        }
+    }
+    validate_known(flags, HOST_FLAGS | DEVICE_FLAGS)?;
+    if flags & CL_QUEUE_ON_DEVICE != 0 {
+        let out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0;
+        ensure!(out_of_order, InvalidValue, "CL_QUEUE_ON_DEVICE needs CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE");
+    } else {
+        ensure!(flags & DEVICE_FLAGS == 0, InvalidValue, "CL_QUEUE_ON_DEVICE_DEFAULT needs CL_QUEUE_ON_DEVICE");
+        ensure!(!has_size, InvalidValue, "CL_QUEUE_SIZE needs CL_QUEUE_ON_DEVICE");
+    }
+    create(context, device, flags, properties.as_slice())
+}
+
+fn validate_known(flags: cl_command_queue_properties, known: cl_command_queue_properties) -> Result<()> {
+    ensure!(flags & !known == 0, InvalidValue, "the queue's properties {flags:#x} have bits outside {known:#x}");
+    Ok(())
+}
+
+fn create(
+    context: &Object<Context>,
+    device: &Device,
+    flags: cl_command_queue_properties,
+    properties: &[cl_queue_properties],
+) -> Result<Ref<Queue>> {
+    let device = validate_device(device, "context", context.devices())?;
+    let supported = supported_queue_properties(device);
+    ensure!(
+        flags & !supported == 0,
+        InvalidQueueProperties,
+        "the queue's properties are {flags:#x}; {} supports {supported:#x}",
+        device.name()
+    );
+    let wanted = QueueProperties {
+        profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0,
+        out_of_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+    };
+    let core = trefoil_core::queue::Queue::new(context.core.clone(), device, wanted)?;
+    Ok(Object::new(Queue { core, context: context.share(), device, flags, properties: properties.to_vec() }))
+}
+
+#[apply(entry_point)]
+fn clRetainCommandQueue(queue: &Object<Queue>) -> Result<()> {
+    queue.retain()
+}
+
+#[apply(entry_point)]
+fn clReleaseCommandQueue(queue: Releasing<Queue>) -> Result<()> {
+    // A flush that fails has failed the commands' events, and is no reason to keep the queue.
+    let _ = queue.share()?.core.flush();
+    queue.release()
+}
+
+#[apply(entry_point)]
+fn clGetCommandQueueInfo(queue: &Object<Queue>, name: cl_command_queue_info, reply: Reply) -> Result<()> {
+    match name {
+        CL_QUEUE_CONTEXT => reply.value(queue.context.handle()),
+        CL_QUEUE_DEVICE => reply.value(device_handle(queue.device)),
+        CL_QUEUE_REFERENCE_COUNT => reply.value(queue.references()),
+        CL_QUEUE_PROPERTIES => reply.value(queue.flags),
+        CL_QUEUE_PROPERTIES_ARRAY => reply.slice(&queue.properties),
+        CL_QUEUE_DEVICE_DEFAULT => reply.value(std::ptr::null::<c_void>()),
+        CL_QUEUE_SIZE => fail!(InvalidCommandQueue, "only an on-device queue has a size"),
+        _ => reply.unknown(name),
+    }
+}
+
+/// OpenCL 1.0's way to change a queue, which later versions may refuse. What changes nothing is granted.
+#[apply(entry_point)]
+fn clSetCommandQueueProperty(
+    queue: &Object<Queue>,
+    flags: cl_command_queue_properties,
+    enable: bool,
+    old_flags: Out<cl_command_queue_properties>,
+) -> Result<()> {
+    validate_known(flags, HOST_FLAGS)?;
+    let wanted = if enable { queue.flags | flags } else { queue.flags & !flags };
+    ensure!(wanted == queue.flags, InvalidOperation, "a queue's properties stay {:#x}, as it was made", queue.flags);
+    old_flags.set(queue.flags);
+    Ok(())
+}
+
+#[apply(entry_point)]
+fn clFlush(queue: &Object<Queue>) -> Result<()> {
+    queue.core.flush()
+}
+
+#[apply(entry_point)]
+fn clFinish(queue: &Object<Queue>) -> Result<()> {
+    // A callback may release the queue while we wait.
+    queue.core.clone().finish()
+}
+
+#[apply(entry_point)]
+fn clEnqueueMarkerWithWaitList(queue: &Object<Queue>, events: Events) -> Result<()> {
+    events.enqueue(queue, CL_COMMAND_MARKER, false, Command::Marker)
+}
+
+#[apply(entry_point)]
+fn clEnqueueBarrierWithWaitList(queue: &Object<Queue>, events: Events) -> Result<()> {
+    events.enqueue(queue, CL_COMMAND_BARRIER, false, Command::Barrier)
+}
+
+#[apply(entry_point)]
+fn clEnqueueMarker(queue: &Object<Queue>, event: Out<cl_event>) -> Result<()> {
+    Events::new(List::EMPTY, event.require("event")?).enqueue(queue, CL_COMMAND_MARKER, false, Command::Marker)
+}
+
+#[apply(entry_point)]
+fn clEnqueueBarrier(queue: &Object<Queue>) -> Result<()> {
+    Events::new(List::EMPTY, Out::NULL).enqueue(queue, CL_COMMAND_BARRIER, false, Command::Barrier)
+}
+
+#[apply(entry_point)]
+fn clEnqueueWaitForEvents(queue: &Object<Queue>, waits: List<Event>) -> Result<()> {
+    // This call has other codes for a bad list than the later ones.
+    waits.required()?;
+    Events::new(waits, Out::NULL).enqueue(queue, CL_COMMAND_BARRIER, false, Command::Barrier)
+}
