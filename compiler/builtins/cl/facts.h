@@ -12,6 +12,7 @@ PURE uint __fact_sub_group_size(void);
 PURE bool __fact_fp16(void);
 PURE bool __fact_fp64(void);
 PURE bool __fact_int64_atomics(void);
+PURE bool __fact_dot_product(void);
 PURE bool __fact_fused_fma16(void);
 PURE bool __fact_fused_fma32(void);
 PURE bool __fact_fused_fma64(void);
