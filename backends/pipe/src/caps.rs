@@ -34,6 +34,9 @@ pub struct Caps {
     /// A longer launch block goes into memory, and the dispatch gets its address.
     pub inline_input_bytes: u32,
     pub sub_group_operations: SubGroupOperations,
+    /// The clocks that kernels can read.
+    pub has_sub_group_clock: bool,
+    pub has_device_clock: bool,
     pub timer_resolution_ns: u32,
     pub images: Option<ImageCaps>,
     pub target: Target,

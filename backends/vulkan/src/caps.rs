@@ -46,6 +46,8 @@ impl Physical {
             max_groups: core.limits.max_compute_work_group_count,
             inline_input_bytes: self.push_constant_bytes(),
             sub_group_operations: self.sub_group_operations(),
+            has_sub_group_clock: all(&[self.features.clock.shader_subgroup_clock]),
+            has_device_clock: all(&[self.features.clock.shader_device_clock]),
             timer_resolution_ns: core.limits.timestamp_period.ceil().max(1.0) as u32,
             images: self.image_caps(),
             target: self.target(),
@@ -96,6 +98,8 @@ impl Physical {
 
     fn target(&self) -> Target {
         let (features, layout) = (&self.features, &self.features.explicit_layout);
+        let (atomics, dot) = (&features.atomic_float, &self.properties.dot_product);
+        let max_items = self.properties.core.limits.max_compute_work_group_invocations;
         let float_controls = self.float_controls();
         let [fp16, fp32, fp64] = [0, 1, 2].map(|width| FloatTraits {
             fused_fma: self.quirks.fused_fma[width],
@@ -116,10 +120,20 @@ impl Physical {
             }),
             vendor: quirks::vendor(&self.properties).0,
             sub_group_size: self.properties.v11.subgroup_size,
+            max_sub_groups: max_items.div_ceil(self.properties.v11.subgroup_size),
             fp16: all(&[features.v12.shader_float16]).then_some(fp16),
             fp32,
             fp64: all(&[features.core.shader_float64]).then_some(fp64),
             int64_atomics: all(&[features.v12.shader_buffer_int64_atomics, features.v12.shader_shared_int64_atomics]),
+            float_atomic_add: [
+                all(&[atomics.shader_buffer_float32_atomic_add, atomics.shader_shared_float32_atomic_add]),
+                all(&[atomics.shader_buffer_float64_atomic_add, atomics.shader_shared_float64_atomic_add]),
+            ],
+            dot_product: all(&[
+                features.dot_product.shader_integer_dot_product,
+                dot.integer_dot_product4x8_bit_packed_unsigned_accelerated,
+                dot.integer_dot_product4x8_bit_packed_signed_accelerated,
+            ]),
         }
     }
 

@@ -39,6 +39,7 @@ properties! {
     v11: PhysicalDeviceVulkan11Properties,
     v12: PhysicalDeviceVulkan12Properties,
     amd_cores: PhysicalDeviceShaderCoreProperties2AMD if amd::shader_core_properties2::NAME,
+    dot_product: PhysicalDeviceShaderIntegerDotProductProperties if khr::shader_integer_dot_product::NAME,
     host_import: PhysicalDeviceExternalMemoryHostPropertiesEXT if ext::external_memory_host::NAME,
     maintenance4: PhysicalDeviceMaintenance4Properties if khr::maintenance4::NAME,
     nvidia_cores: PhysicalDeviceShaderSMBuiltinsPropertiesNV if nv::shader_sm_builtins::NAME,

@@ -1,20 +1,8 @@
-// C11 atomics, with those of cl_ext_float_atomics.
+// C11 atomics.
 //
 // The form with an order and a scope holds an instruction for each pair of them. Inlining it at a call with constants
 // leaves one.
-
-#define UNPACK(...) __VA_ARGS__
-
-// The forms that leave out the scope, or the order too.
-#define SHORT_FORMS(R, NAME, PARAMETERS, ARGUMENTS)                                                     \
-    BUILTIN R NAME##_explicit(UNPACK PARAMETERS, memory_order order) {                                  \
-        return NAME##_explicit(UNPACK ARGUMENTS, order, memory_scope_device);                           \
-    }                                                                                                   \
-    BUILTIN R NAME(UNPACK PARAMETERS) {                                                                 \
-        return NAME##_explicit(UNPACK ARGUMENTS, memory_order_seq_cst, memory_scope_device);            \
-    }
-
-#define OBJECT(T, SPACE) ((SPACE atomic_##T *)object)
+#include "atomic.h"
 
 // V is the operand's type, which for atomic_intptr_t and atomic_uintptr_t may have the other sign.
 #define UPDATE(R, NAME, T, V, SPACE)                                                                    \
@@ -33,13 +21,11 @@
     UPDATE(void, store, T, T, SPACE)                                                                            \
     UPDATE(T, exchange, T, T, SPACE)
 
-#define ARITHMETIC(T, V, SPACE)       \
+#define INTEGER(T, V, SPACE)          \
     UPDATE(T, fetch_add, T, V, SPACE) \
     UPDATE(T, fetch_sub, T, V, SPACE) \
     UPDATE(T, fetch_min, T, V, SPACE) \
-    UPDATE(T, fetch_max, T, V, SPACE)
-#define INTEGER(T, V, SPACE)          \
-    ARITHMETIC(T, V, SPACE)           \
+    UPDATE(T, fetch_max, T, V, SPACE) \
     UPDATE(T, fetch_and, T, V, SPACE) \
     UPDATE(T, fetch_or, T, V, SPACE)  \
     UPDATE(T, fetch_xor, T, V, SPACE)
@@ -57,7 +43,6 @@
     SHORT_FORMS(void, atomic_flag_clear, (volatile SPACE atomic_flag *object), (object))
 
 #define INTEGER_TYPE(T, SPACE) ACCESSES(T, SPACE) INTEGER(T, T, SPACE)
-#define FLOAT_TYPE(T, SPACE) ACCESSES(T, SPACE) ARITHMETIC(T, T, SPACE)
 #define IN_SPACE(SPACE)           \
     INTEGER_TYPE(int, SPACE)      \
     INTEGER_TYPE(uint, SPACE)     \
@@ -65,7 +50,8 @@
     INTEGER_TYPE(ulong, SPACE)    \
     INTEGER(long, ulong, SPACE)   \
     INTEGER(ulong, long, SPACE)   \
-    FOR_FLOATS(FLOAT_TYPE, SPACE) \
+    ACCESSES(float, SPACE)        \
+    ACCESSES(double, SPACE)       \
     FLAG(SPACE)
 IN_SPACE(global)
 IN_SPACE(local)

@@ -17,6 +17,9 @@ pub fn value(symbol: &str, target: &Target, flags: OptionFlags) -> Option<u64> {
         "fp16" => target.fp16.is_some(),
         "fp64" => target.fp64.is_some(),
         "int64_atomics" => target.int64_atomics,
+        "dot_product" => target.dot_product,
+        "atomic_add32" => target.float_atomic_add[0],
+        "atomic_add64" => target.float_atomic_add[1],
         "fused_fma16" => fused(target.fp16),
         "fused_fma32" => target.fp32.fused_fma,
         "fused_fma64" => fused(target.fp64),
@@ -31,6 +34,8 @@ pub fn value(symbol: &str, target: &Target, flags: OptionFlags) -> Option<u64> {
         "unsafe_math" => flags.contains(OptionFlags::UNSAFE_MATH),
         "finite_math_only" => flags.contains(OptionFlags::FINITE_MATH_ONLY),
         "fast_relaxed_math" => flags.contains(OptionFlags::FAST_RELAXED_MATH),
+        "uniform_groups" => flags.contains(OptionFlags::UNIFORM_WORK_GROUP_SIZE),
+        "debug" => flags.contains(OptionFlags::DEBUG),
         _ => return None,
     };
     Some(holds.into())

@@ -22,10 +22,12 @@
 
 mod archive;
 mod facts;
+mod group_slots;
 mod link;
 mod location;
 mod printf;
 
+pub use group_slots::local_bytes;
 pub use link::link;
 pub use printf::lower_printf;
 

@@ -6,7 +6,7 @@ use trefoil_llvm::{Module, Value};
 use trefoil_protocol::{OptionFlags, Target};
 
 use crate::archive::{self, Piece};
-use crate::{Error, facts};
+use crate::{Error, facts, group_slots};
 
 /// The symbols to take from one piece, by their functions' places in it.
 type Wanted = BTreeMap<usize, String>;
@@ -19,6 +19,7 @@ pub fn link(module: &Module, target: &Target, flags: OptionFlags) -> Result<(), 
     loop {
         let round = missing(*module);
         if round.is_empty() {
+            group_slots::define(*module, target);
             return Ok(());
         }
         for (piece, wanted) in round {

@@ -8,8 +8,8 @@ pub const SYMBOL: &str = "printf";
 
 /// The compiler lowers this to the buffer's address.
 const BUFFER: &str = "__trefoil_printf_buffer";
-/// Defined in `cl/printf.cl`.
-const CLAIM: &str = "__printf_claim";
+/// Defined in `cl/records.cl`.
+const CLAIM: &str = "__claim_record";
 const WORD: u64 = 4;
 
 /// Returns the strings that the records refer to. If there are any, the module needs [`crate::link`] again.

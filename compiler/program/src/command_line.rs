@@ -86,10 +86,13 @@ fn target(device: Device) -> Target {
         }),
         vendor: if is_gpu { Vendor::Nvidia } else { Vendor::Lavapipe },
         sub_group_size: if is_gpu { 32 } else { 8 },
+        max_sub_groups: if is_gpu { 32 } else { 128 },
         fp16: Some(floats),
         fp32: FloatTraits { keeps_denormals: false, ..floats },
         fp64: Some(floats),
         int64_atomics: true,
+        float_atomic_add: [true, is_gpu],
+        dot_product: is_gpu,
     }
 }
 

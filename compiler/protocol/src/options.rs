@@ -33,5 +33,6 @@ bitflags::bitflags! {
         const NO_WARNINGS = 1 << 10;
         const WARNINGS_ARE_ERRORS = 1 << 11;
         const KERNEL_ARG_INFO = 1 << 12;
+        const DEBUG = 1 << 13;
     }
 }

@@ -17,11 +17,17 @@ pub struct Target {
     pub isa: Isa,
     pub vendor: Vendor,
     pub sub_group_size: u32,
+    /// In the largest work-group.
+    pub max_sub_groups: u32,
     /// `None` where the device has no arithmetic of that width.
     pub fp16: Option<FloatTraits>,
     pub fp32: FloatTraits,
     pub fp64: Option<FloatTraits>,
     pub int64_atomics: bool,
+    /// The hardware adds floats of 32 and of 64 bits atomically, in global and in local memory.
+    pub float_atomic_add: [bool; 2],
+    /// The hardware has an instruction for the dot product of four bytes.
+    pub dot_product: bool,
 }
 
 /// Whose hardware runs the code. It selects tuning, and instructions whose accuracy was measured there.

@@ -26,7 +26,7 @@ const FLAGS: &[(&str, F)] = &[
     ("-w", F::NO_WARNINGS),
     ("-Werror", F::WARNINGS_ARE_ERRORS),
     ("-cl-kernel-arg-info", F::KERNEL_ARG_INFO),
-    ("-g", F::empty()),
+    ("-g", F::DEBUG),
 ];
 
 const STANDARDS: &[(&str, (u8, u8))] =

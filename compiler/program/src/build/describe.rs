@@ -1,7 +1,7 @@
 //! What the API tells of each kernel.
 
 use trefoil_llvm::{Module, Place, Type, TypeKind, Value, space};
-use trefoil_protocol::{Access, ArgDeclaration, ArgInfo, ArgKind, CompileError, ImageShape, KernelInfo};
+use trefoil_protocol::{Access, ArgDeclaration, ArgInfo, ArgKind, CompileError, ImageShape, KernelInfo, Target};
 
 use super::shaping::shapes_code;
 use super::usage::{self, Usages};
@@ -14,8 +14,8 @@ const MAX_KERNEL_SIZE: u64 = 8_000_000;
 const MIN_LOCAL_ALIGN: u32 = 16;
 
 /// `functions` are those that kernels reach, callees first.
-pub fn kernels(module: Module, functions: &[Value]) -> Result<Vec<KernelInfo>> {
-    let usages = usage::analyze(module, functions);
+pub fn kernels(module: Module, functions: &[Value], target: &Target) -> Result<Vec<KernelInfo>> {
+    let usages = usage::analyze(module, functions, target);
     module.functions().filter(|it| it.is_kernel() && !it.is_declaration()).map(|it| kernel(it, &usages)).collect()
 }
 
@@ -28,12 +28,13 @@ fn kernel(function: Value, usages: &Usages) -> Result<KernelInfo> {
     let arg =
         |index| Ok(ArgInfo { kind: arg_kind(function, index, usages)?, declaration: declaration(function, index) });
     let args: Vec<_> = (0..function.params().len() as u32).map(arg).collect::<Result<_>>()?;
+    let variable_bytes: u64 = usage.local_variables.iter().map(|variable| module.size_of(variable.value_type())).sum();
     let uniform = function.attribute(Place::Function, "uniform-work-group-size");
     Ok(KernelInfo {
         attributes: attributes(function),
         required_block: block(function, "reqd_work_group_size"),
         uniform_blocks: uniform.is_some_and(|attribute| attribute.string() != "false"),
-        local_bytes: usage.local_variables.iter().map(|variable| module.size_of(variable.value_type())).sum(),
+        local_bytes: variable_bytes + usage.built_in_local_bytes,
         private_bytes: usage.private_bytes,
         observes_group: usage.observes_group || args.iter().any(|arg| matches!(arg.kind, ArgKind::Local { .. })),
         cost: usage.cost.map(|cost| cost.try_into().unwrap_or(u32::MAX)),

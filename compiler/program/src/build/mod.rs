@@ -62,7 +62,7 @@ fn make_module(
     let (mut kernels, mut variables) = Default::default();
     if request.output == ModuleKind::Executable {
         let functions = check::reachable_functions(module)?;
-        kernels = describe::kernels(module, &functions)?;
+        kernels = describe::kernels(module, &functions, &request.target)?;
         variables = data::Layout::of_variables(module)?.segment()?;
     }
     let bitcode = Arc::new(module.to_bitcode().into());

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use trefoil_llvm::{Module, Opcode, Value, space};
+use trefoil_protocol::Target;
 
 use crate::data;
 use crate::work_item::Query;
@@ -12,6 +13,7 @@ const BUILT_IN_COST: u64 = 20;
 #[derive(Clone, Default)]
 pub struct Usage {
     pub local_variables: FxHashSet<Value>,
+    pub built_in_local_bytes: u64,
     pub private_bytes: u64,
     pub observes_group: bool,
     /// Instructions, once everything is inlined.
@@ -25,19 +27,20 @@ pub struct Usage {
 pub type Usages = FxHashMap<Value, Usage>;
 
 /// `functions` has callees first.
-pub fn analyze(module: Module, functions: &[Value]) -> Usages {
+pub fn analyze(module: Module, functions: &[Value], target: &Target) -> Usages {
     let mut usages = Usages::default();
     for &function in functions {
-        let usage = if function.is_declaration() { of_built_in(function) } else { of_body(module, function, &usages) };
+        let usage = if function.is_declaration() { of_built_in(function, target) } else { of_body(module, function, &usages) };
         usages.insert(function, usage);
     }
     usages
 }
 
-fn of_built_in(function: Value) -> Usage {
+fn of_built_in(function: Value, target: &Target) -> Usage {
     let symbol = function.name();
     let query = Query::of(&symbol);
     Usage {
+        built_in_local_bytes: trefoil_builtins::local_bytes(&symbol, target),
         observes_group: query.map_or_else(|| trefoil_builtins::observes_group(&symbol), Query::observes_group),
         cost: Some(if query.is_some() || function.intrinsic_name().is_some() { 0 } else { BUILT_IN_COST }),
         ..Usage::default()
@@ -60,6 +63,7 @@ fn of_body(module: Module, function: Value, usages: &Usages) -> Usage {
             usage.private_bytes = usage.private_bytes.saturating_add(module.size_of(instruction.allocated_type()));
         } else if let Some(callee) = instruction.callee().map(|callee| &usages[&callee]) {
             usage.local_variables.extend(&callee.local_variables);
+            usage.built_in_local_bytes = usage.built_in_local_bytes.max(callee.built_in_local_bytes);
             usage.observes_group |= callee.observes_group;
             usage.size = usage.size.saturating_add(callee.size);
             deepest_callee = deepest_callee.max(callee.private_bytes);

@@ -1,7 +1,7 @@
-// Room for a printf record. trefoil_protocol::printf describes the buffer, and src/printf.rs fills the record.
+// Room in a buffer of records, as printf and on-device queues fill. trefoil_protocol::printf describes its header.
 
 // Returns the record with its size written, or NULL if it does not fit.
-__attribute__((weak)) global uint *__printf_claim(global uint *buffer, uint bytes) {
+__attribute__((weak)) global uint *__claim_record(global uint *buffer, uint bytes) {
     global uint *claimed = buffer, *records = buffer + 2;
     uint room = buffer[1];
     // Calls stop adding once the buffer is full, so that the count cannot wrap around.
