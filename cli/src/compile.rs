@@ -15,6 +15,8 @@ use trefoil_protocol::{
 
 use crate::Result;
 
+/// What the compiler calls the source in its diagnostics.
+const SOURCE_NAME: &str = "<program>/source.cl";
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 #[derive(clap::Args)]
@@ -80,7 +82,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let (language, target) = (device.language().clone(), device.target().clone());
     let request = BuildRequest { input, output: ModuleKind::Executable, options, language, target };
     let reply: BuildReply = compiler.ask(&Request::Build(request))?;
-    io::stderr().write_all(reply.log.as_bytes())?;
+    io::stderr().write_all(reply.log.replace(SOURCE_NAME, &arguments.file.to_string_lossy()).as_bytes())?;
     let module = reply.module.ok_or("the build failed")?;
 
     let product = match arguments.after {
@@ -158,7 +160,9 @@ impl Compiler {
     }
 
     fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {
-        let (Some(input), Some(output)) = (&mut self.0.stdin, &mut self.0.stdout) else { unreachable!("both are piped") };
+        let (Some(input), Some(output)) = (&mut self.0.stdin, &mut self.0.stdout) else {
+            unreachable!("both are piped")
+        };
         let reply = trefoil_protocol::send(input, request).and_then(|()| trefoil_protocol::receive(output));
         Ok(reply.map_err(|error| format!("the compiler did not answer: {error}"))?)
     }

@@ -32,6 +32,8 @@ settings! {
     "TREFOIL_CACHE_SIZE" cache_mib: u64 = 1024, "1024";
     /// Compile variants of a kernel for what its launches reveal: 1 or 0.
     "TREFOIL_SPECIALIZE" specialize: bool = true, "1";
+    /// A folder in which the compiler saves each program and kernel after each stage.
+    "TREFOIL_DUMP" dump: Option<PathBuf> = None, "none";
     /// Seconds after which a compilation is given up.
     "TREFOIL_BUILD_TIMEOUT" build_timeout_seconds: u64 = 600, "600";
     /// Optional Vulkan extensions to leave unused, with commas between, or `all`.

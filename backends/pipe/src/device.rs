@@ -33,7 +33,9 @@ pub trait Device: Send + Sync {
     /// Lets the device work on the application's own memory, if it can. The result covers the pages around `range`.
     fn import(&self, range: HostRange) -> Option<Box<dyn Memory>>;
 
-    fn create_pipeline(&self, source: &PipelineSource<'_>) -> Result<Arc<dyn Pipeline>>;
+    /// `saved` is empty, or holds what a call for the same source, device and driver left in it. If it is empty, the
+    /// backend may fill it with whatever makes the next such call quicker.
+    fn create_pipeline(&self, source: &PipelineSource<'_>, saved: &mut Vec<u8>) -> Result<Arc<dyn Pipeline>>;
 
     /// Only where the device has [`Caps::images`], and within those.
     fn create_image(&self, description: &ImageDescription) -> Result<Box<dyn Image>>;

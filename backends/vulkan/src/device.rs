@@ -122,8 +122,8 @@ impl Device for VulkanDevice {
         Some(Box::new(VulkanMemory::import(&self.shared, range)?))
     }
 
-    fn create_pipeline(&self, source: &PipelineSource<'_>) -> Result<Arc<dyn Pipeline>> {
-        Ok(Arc::new(VulkanPipeline::new(&self.shared, source)?))
+    fn create_pipeline(&self, source: &PipelineSource<'_>, saved: &mut Vec<u8>) -> Result<Arc<dyn Pipeline>> {
+        Ok(Arc::new(VulkanPipeline::new(&self.shared, source, saved)?))
     }
 
     fn create_image(&self, description: &ImageDescription) -> Result<Box<dyn Image>> {

@@ -13,6 +13,9 @@ use crate::error::During;
 
 /// All kernels have the same push constants, so nothing has to be bound again when the pipeline changes. Those that
 /// use images also have their descriptor set.
+/// A pipeline cache with no entry is Vulkan's header and a few words of the driver's own.
+const EMPTY_CACHE_BYTES: usize = 64;
+
 pub(crate) struct Layout {
     pub(crate) raw: vk::PipelineLayout,
 }
@@ -40,7 +43,7 @@ impl VulkanPipeline {
         pipeline.as_any().downcast_ref().expect("the pipeline belongs to another backend")
     }
 
-    pub(crate) fn new(shared: &Arc<Shared>, source: &PipelineSource<'_>) -> Result<Self> {
+    pub(crate) fn new(shared: &Arc<Shared>, source: &PipelineSource<'_>, saved: &mut Vec<u8>) -> Result<Self> {
         let device = &shared.raw;
         let layout = if source.uses_images { &shared.images.get(shared)?.descriptors.layout } else { &shared.layout };
         let words: Vec<u32> = source.code.chunks_exact(4).map(bytemuck::pod_read_unaligned).collect();
@@ -60,9 +63,17 @@ impl VulkanPipeline {
             .name(ENTRY_POINT)
             .specialization_info(&constants);
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.raw);
-        // SAFETY: the description is valid, and a pipeline does not need its module once it is made.
+        let cache = vk::PipelineCacheCreateInfo::default().initial_data(saved);
+        // SAFETY: the descriptions are valid, the saved bytes came from this driver, and a pipeline needs neither its
+        // module nor its cache once it is made.
         let made = unsafe {
-            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let cache = device.create_pipeline_cache(&cache, None).unwrap_or_default();
+            let made = device.create_compute_pipelines(cache, &[info], None);
+            if saved.is_empty() && cache != vk::PipelineCache::null() {
+                let has_code = |bytes: &Vec<u8>| bytes.len() > EMPTY_CACHE_BYTES;
+                *saved = device.get_pipeline_cache_data(cache).ok().filter(has_code).unwrap_or_default();
+            }
+            device.destroy_pipeline_cache(cache, None);
             device.destroy_shader_module(module, None);
             made
         };

@@ -74,7 +74,7 @@ impl DiskCache {
         !self.folder.join(LEDGER_NAME).metadata().is_ok_and(|ledger| ledger.len() > 0)
     }
 
-    pub(crate) fn load<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
+    pub(super) fn load<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
         let mut file = open(&self.path(key), OpenOptions::new().read(true)).ok()?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
@@ -82,7 +82,7 @@ impl DiskCache {
         (blake3::keyed_hash(key.as_bytes(), content) == *checksum).then(|| postcard::from_bytes(content).ok())?
     }
 
-    pub(crate) fn store(&self, key: &Key, value: &impl Serialize) {
+    pub(super) fn store(&self, key: &Key, value: &impl Serialize) {
         if let Err(error) = self.write(key, value) {
             debug!(BUILD, "cannot write to the cache in {:?}: {error}", self.folder);
         }

@@ -6,6 +6,7 @@ mod recent;
 pub use disk::{CacheUsage, DiskCache};
 pub(crate) use recent::Recent;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub(crate) type Key = blake3::Hash;
 
@@ -14,4 +15,15 @@ pub(crate) fn key(question: &impl Serialize) -> Key {
     let mut hasher = blake3::Hasher::new_keyed(crate::compiler::identity().as_bytes());
     hasher.update(&postcard::to_stdvec(question).expect("requests hold no sequence of unknown length"));
     hasher.finalize()
+}
+
+/// From the disk cache. Someone who asks for dumps needs the compiler to run.
+pub(crate) fn load<T: DeserializeOwned>(key: &Key) -> Option<T> {
+    DiskCache::get().filter(|_| crate::settings().dump.is_none())?.load(key)
+}
+
+pub(crate) fn store(key: &Key, value: &impl Serialize) {
+    if let Some(disk) = DiskCache::get() {
+        disk.store(key, value);
+    }
 }

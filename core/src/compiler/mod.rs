@@ -3,6 +3,8 @@
 mod process;
 mod system;
 
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -42,6 +44,8 @@ impl Installation {
         if let Some((path, file)) = &found {
             identity.update(bytemuck::bytes_of(&[file.size() as i64, file.mtime(), file.mtime_nsec()]));
             identity.update(path.as_os_str().as_bytes());
+            // Some systems give all files one time. The first page holds the linker's build id.
+            let _ = File::open(path).and_then(|file| identity.update_reader(file.take(4096)).map(drop));
         }
         let path = found.map(|(path, _)| path).ok_or_else(|| format!("the compiler is in none of {candidates:?}"));
         Self { path, identity: identity.finalize() }

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use serde_bytes::ByteBuf;
 use trefoil_pipe::{Pipeline, PipelineSource};
 use trefoil_protocol::{ArgKind, Bitcode, KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
 
 use super::policy::Policy;
-use crate::cache::{self, DiskCache, Recent};
+use crate::cache::{self, Recent};
 use crate::launch::Pace;
 use crate::program::Segment;
 use crate::{Device, Result, compiler, debug, error, process};
@@ -109,7 +110,7 @@ impl KernelCode {
     fn shader(&self, assumes: &Specialization) -> Result<Shader> {
         let (name, target) = (&self.info.name, self.device.target());
         let key = cache::key(&("shader", self.bitcode_hash, name, assumes, target));
-        if let Some(shader) = DiskCache::get().and_then(|disk| disk.load(&key)) {
+        if let Some(shader) = cache::load(&key) {
             debug!(BUILD, "variant of `{name}` is on disk: {assumes:?}");
             return Ok(shader);
         }
@@ -122,9 +123,7 @@ impl KernelCode {
         });
         let reply = compiler::ask(&request).and_then(|reply: ShaderReply| reply.map_err(|why| why.to_string()));
         let shader = reply.map_err(|why| error!(OutOfResources, "kernel `{name}` cannot be compiled: {why}"))?;
-        if let Some(disk) = DiskCache::get() {
-            disk.store(&key, &shader);
-        }
+        cache::store(&key, &shader);
         Ok(shader)
     }
 }
@@ -137,8 +136,22 @@ impl Variant {
         }
         let uses_images = code.info.args.iter().any(|arg| matches!(arg.kind, ArgKind::Image { .. }));
         let source = PipelineSource { code: &self.shader.code, block, local_bytes, uses_images };
-        let pipeline = code.device.engine()?.device().create_pipeline(&source)?;
+        let pipeline = create_pipeline(code.device, &source)?;
         pipelines.insert((block, local_bytes), pipeline.clone(), 1);
         Ok(pipeline)
     }
+}
+
+/// With the Vulkan driver's own machine code from the disk cache, where it hands that out.
+fn create_pipeline(device: &Device, source: &PipelineSource<'_>) -> Result<Arc<dyn Pipeline>> {
+    let caps = device.caps();
+    let maker = (caps.vendor_id, caps.device_id, caps.driver_uuid, &caps.driver);
+    let key = cache::key(&("pipeline", blake3::hash(source.code), source.block, source.local_bytes, maker));
+    let mut saved = cache::load::<ByteBuf>(&key).unwrap_or_default();
+    let was_saved = !saved.is_empty();
+    let pipeline = device.engine()?.device().create_pipeline(source, &mut saved)?;
+    if !was_saved && !saved.is_empty() {
+        cache::store(&key, &saved);
+    }
+    Ok(pipeline)
 }

@@ -11,7 +11,7 @@ use trefoil_protocol::{
     BuildInput, BuildReply, BuildRequest, Dependencies, Module, ModuleKind, Options, ProgramBinary, Request,
 };
 
-use crate::cache::{self, DiskCache, Key, Recent};
+use crate::cache::{self, Key, Recent};
 use crate::kernel::KernelCode;
 use crate::{Device, compiler, debug};
 
@@ -89,7 +89,7 @@ pub(super) fn stamp(device: &Device) -> Key {
 }
 
 fn load_or_compile(key: &Key, mut request: BuildRequest) -> Result<BuildReply, String> {
-    let stored = DiskCache::get().and_then(|disk| disk.load::<BuildReply>(key));
+    let stored = cache::load::<BuildReply>(key);
     if let Some(reply) = stored.filter(|reply| still_hold(&reply.dependencies)) {
         debug!(BUILD, "build {key:.12} is on disk");
         return Ok(reply);
@@ -101,8 +101,8 @@ fn load_or_compile(key: &Key, mut request: BuildRequest) -> Result<BuildReply, S
     }
     debug!(BUILD, "build {key:.12} is compiled");
     let reply: BuildReply = compiler::ask(&Request::Build(request))?;
-    if let (Some(disk), Some(_), false) = (DiskCache::get(), &reply.module, reply.dependencies.reads_clock) {
-        disk.store(key, &reply);
+    if reply.module.is_some() && !reply.dependencies.reads_clock {
+        cache::store(key, &reply);
     }
     Ok(reply)
 }

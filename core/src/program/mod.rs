@@ -257,7 +257,7 @@ impl Program {
         let header =
             |(name, text): &(&[u8], &Program)| (OsString::from_vec(name.to_vec()), text.source().to_vec().into());
         let headers = headers.iter().map(header).collect();
-        BuildInput::Source { text: self.source().to_vec().into(), headers, directory: OsString::new() }
+        BuildInput::Source { text: without_byte_order_marks(self.source()).into(), headers, directory: OsString::new() }
     }
 
     /// Runs a build, a compilation or a link for each device, with no lock held meanwhile.
@@ -312,4 +312,18 @@ impl Program {
 
 fn first_error(log: &str) -> &str {
     log.lines().find(|line| line.contains("error")).or(log.lines().next()).unwrap_or("the build log is empty")
+}
+
+/// Clang skips a mark at the very start, but a source is often several files joined. One after a quote may be text.
+fn without_byte_order_marks(source: &[u8]) -> Vec<u8> {
+    let mut pieces = source.split(|byte| *byte == 0xef);
+    let mut text = pieces.next().unwrap_or_default().to_vec();
+    for piece in pieces {
+        let follows_quote = || text.iter().rev().find(|byte| matches!(byte, b'"' | b'\n')) == Some(&b'"');
+        match piece.strip_prefix(b"\xbb\xbf") {
+            Some(rest) if !follows_quote() => text.extend(rest),
+            _ => text.extend([0xef].iter().chain(piece)),
+        }
+    }
+    text
 }
