@@ -118,11 +118,8 @@ fn language(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
     let spirv = device.limits().spirv_versions.iter();
     match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => reply.flag(true),
-        // The highest version of which the device has every feature.
-        CL_DEVICE_OPENCL_C_VERSION => {
-            let whole = device.language_versions().filter(|version| version.0 < 3).last();
-            reply.text(format!("OpenCL C {} ", whole.unwrap_or(Version(1, 2, 0))))
-        }
+        CL_DEVICE_OPENCL_C_VERSION => reply.text(format!("OpenCL C {} ", whole_language(device))),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => reply.value(packed(whole_language(device))),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             reply.slice(&device.language_versions().map(|it| name_version("OpenCL C", it)).collect::<Vec<_>>())
         }
@@ -133,7 +130,7 @@ fn language(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             reply.flag(device.has("__opencl_c_work_group_collective_functions"))
         }
-        CL_DEVICE_SINGLE_FP_CONFIG => reply.value(float_config(target.fp32)),
+        CL_DEVICE_SINGLE_FP_CONFIG => reply.value(float_config(target.fp32) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_HALF_FP_CONFIG => reply.value(target.fp16.filter(|_| has_half).map_or(0, float_config)),
         // OpenCL demands both of doubles, so the compiler makes up for a device that lacks them.
         CL_DEVICE_DOUBLE_FP_CONFIG => reply.value(if has_double {
@@ -199,10 +196,16 @@ fn absent_features(name: cl_device_info, reply: Reply) -> Result<()> {
     }
 }
 
+/// The highest version of OpenCL C of which the device has every feature.
+fn whole_language(device: &Device) -> Version {
+    device.language_versions().filter(|version| version.0 < 3).last().unwrap_or(Version(1, 2, 0))
+}
+
 fn float_config(traits: FloatTraits) -> cl_device_fp_config {
     let fma = if traits.fused_fma { CL_FP_FMA } else { 0 };
     let denormals = if traits.keeps_denormals { CL_FP_DENORM } else { 0 };
-    CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | fma | denormals
+    // Arithmetic always rounds to nearest. The other modes are those of conversions, which every device has.
+    CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_INF_NAN | fma | denormals
 }
 
 fn atomic_capabilities(device: &Device) -> cl_device_atomic_capabilities {
