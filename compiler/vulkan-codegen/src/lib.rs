@@ -1,7 +1,41 @@
 //! Lowers one optimised, fully inlined kernel from LLVM IR to Vulkan's SPIR-V.
+//!
+//! # Input
+//!
+//! A spir64 module with one function, `void main()`. Global and constant pointers are device addresses, and the only
+//! global variables are in local memory. `main` calls only LLVM's intrinsics and the primitives that
+//! `emit::primitive` lists. The module is read, never changed.
+//!
+//! # Pipeline
+//!
+//! | Pass | What it does |
+//! |---|---|
+//! | `memory::provenance` | Groups private and local variables into regions, so that each pointer has one region. |
+//! | `memory::layout` | Picks each region's element type from its accesses, and places it. |
+//! | `emit` | Translates instructions to scalar SPIR-V, in blocks whose control flow is still LLVM's. |
+//! | `flow::loops` | Finds the loops, and gives each a single entry. |
+//! | `flow::structure` | Arranges the blocks as a tree of loops, ifs and switches. No block is duplicated. |
+//! | `flow::linearize` | Writes that tree as blocks with merge instructions. |
+//! | `flow::repair` | Passes through variables the values that no longer dominate their uses. |
+//! | `assemble` | Adds the entry point and its execution modes. |
+//! | `validate` | Runs spirv-val, in debug builds and on small kernels. |
+//!
+//! # Representation
+//!
+//! Vectors and aggregates are lists of scalars, and come together only to be loaded or stored. Phis are function
+//! variables, as in the code that drivers get from GLSL, so the control-flow passes move edges freely. `arithmetic`
+//! gives every integer width and every intrinsic in terms of what Vulkan has.
+
+mod arithmetic;
+mod assemble;
+mod emit;
+mod flow;
+mod ir;
+mod memory;
+mod validate;
 
 use trefoil_llvm::Module;
-use trefoil_protocol::{CompileError, Target};
+use trefoil_protocol::{CompileError, Isa, Target};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -23,6 +57,18 @@ pub struct Code {
     pub local_bytes: u32,
 }
 
-pub fn generate(_module: &Module, _target: &Target, _interface: &Interface) -> Result<Code> {
-    Err(CompileError::Internal("code generation is not written yet".into()))
+pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Result<Code> {
+    let Isa::Vulkan(vulkan) = &target.isa;
+    let source = emit::Source::new(*module)?;
+    let provenance = memory::provenance::trace(&source);
+    let layout = memory::layout::plan(source.module, &provenance, vulkan.explicit_workgroup_layout)?;
+    let builder = ir::Builder::new();
+    emit::translate(&builder, &source, &provenance, &layout, target, interface)?;
+    let loops = flow::loops::find(&builder);
+    let tree = flow::structure::build(&builder.blocks(), &loops);
+    let mut blocks = flow::linearize::run(&builder, tree);
+    flow::repair::run(&builder, &mut blocks);
+    let words = assemble::run(builder, blocks, vulkan, interface);
+    validate::run(&words)?;
+    Ok(Code { words, local_bytes: layout.local_bytes })
 }
