@@ -90,9 +90,14 @@ impl Value {
         ffi!(LLVMIsNull(self.0)) != 0
     }
 
+    /// 64 bits of a scalar integer or float constant, counted from the lowest.
+    pub fn word(self, index: u32) -> u64 {
+        ffi!(shim::trefoil_constant_word(self.0, index))
+    }
+
     /// The low 128 bits of a scalar integer or float constant.
     pub fn as_bits(self) -> Option<u128> {
-        let word = |index| u128::from(ffi!(shim::trefoil_constant_word(self.0, index)));
+        let word = |index| u128::from(self.word(index));
         let is_number = self.is(ValueKind::Int) || self.is(ValueKind::Float);
         (is_number && !self.ty().is_vector()).then(|| word(0) | word(1) << 64)
     }

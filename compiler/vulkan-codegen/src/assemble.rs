@@ -5,6 +5,7 @@ use rspirv::dr::{self, Operand};
 use rspirv::spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op, Word,
 };
+use rustc_hash::FxHashSet;
 use trefoil_protocol::{VulkanTarget, vulkan};
 
 use crate::Interface;
@@ -34,6 +35,9 @@ pub fn run(b: Builder, mut blocks: Vec<dr::Block>, target: &VulkanTarget, interf
     module.execution_modes = execution_modes;
 
     blocks[0].instructions.splice(0..0, variables);
+    let instructions = blocks.iter().flat_map(|block| &block.instructions).chain(&module.types_global_values);
+    let defined: FxHashSet<_> = instructions.map(|instruction| instruction.result_id).collect();
+    module.annotations.retain(|annotation| defined.contains(&annotation.operands[0].id_ref_any()));
     let header = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
     module.functions.push(dr::Function {
         def: Some(instruction(Op::Function, Some(void), Some(main), header)),

@@ -16,6 +16,7 @@
 //! | `flow::loops` | Finds the loops, and gives each a single entry. |
 //! | `flow::structure` | Arranges the blocks as a tree of loops, ifs and switches. No block is duplicated. |
 //! | `flow::linearize` | Writes that tree as blocks with merge instructions. |
+//! | `prune` | Removes unused instructions. |
 //! | `flow::repair` | Passes through variables the values that no longer dominate their uses. |
 //! | `assemble` | Adds the entry point and its execution modes. |
 //! | `validate` | Runs spirv-val, in debug builds and on small kernels. |
@@ -32,6 +33,8 @@ mod emit;
 mod flow;
 mod ir;
 mod memory;
+mod prune;
+mod source;
 mod validate;
 
 use trefoil_llvm::Module;
@@ -59,14 +62,15 @@ pub struct Code {
 
 pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Result<Code> {
     let Isa::Vulkan(vulkan) = &target.isa;
-    let source = emit::Source::new(*module)?;
+    let source = source::Source::new(*module)?;
     let provenance = memory::provenance::trace(&source);
-    let layout = memory::layout::plan(source.module, &provenance, vulkan.explicit_workgroup_layout)?;
+    let layout = memory::layout::plan(&source, provenance, vulkan.explicit_workgroup_layout)?;
     let builder = ir::Builder::new();
-    emit::translate(&builder, &source, &provenance, &layout, target, interface)?;
+    emit::translate(&builder, &source, &layout, target, interface)?;
     let loops = flow::loops::find(&builder);
     let tree = flow::structure::build(&builder.blocks(), &loops);
     let mut blocks = flow::linearize::run(&builder, tree);
+    prune::run(&builder, &mut blocks);
     flow::repair::run(&builder, &mut blocks);
     let words = assemble::run(builder, blocks, vulkan, interface);
     validate::run(&words)?;

@@ -55,7 +55,8 @@ impl Builder {
     /// The upper half of `high:low` shifted left, or its lower half shifted right, by `count` modulo the width.
     pub fn funnel_shift(&self, direction: IntOp, high: Value, low: Value, count: Value) -> Value {
         let (ty, bits) = (high.ty, u64::from(high.bits()));
-        let (near, far, back) = if direction == IntOp::Shl { (high, low, IntOp::LShr) } else { (low, high, IntOp::Shl) };
+        let (near, far, back) =
+            if direction == IntOp::Shl { (high, low, IntOp::LShr) } else { (low, high, IntOp::Shl) };
         let count = match self.as_constant(count) {
             Some(count) => self.constant(ty, count % bits),
             None if bits.is_power_of_two() => self.and(count, bits - 1),

@@ -47,6 +47,11 @@ impl Builder {
         self.exact(self.op(op, x.ty, &[x, y]))
     }
 
+    pub fn scaled(&self, x: Value, factor: f32) -> Value {
+        let factor = self.constant(Ty::F32, factor.to_bits().into());
+        self.exact_op(Op::FMul, x, if x.ty == Ty::F32 { factor } else { self.resize_float(factor, x.ty) })
+    }
+
     pub fn is_nan(&self, x: Value) -> Value {
         self.op(Op::IsNan, Ty::BOOL, &[x])
     }
@@ -80,10 +85,6 @@ impl Builder {
 
     fn sign(&self, x: Value) -> Value {
         self.and(self.to_bits(x), self.sign_bit(x.ty.to_int()))
-    }
-
-    pub fn clear_sign(&self, x: Value) -> Value {
-        self.bitcast(self.magnitude(x), x.ty)
     }
 
     pub fn flip_sign(&self, x: Value) -> Value {

@@ -19,14 +19,24 @@ impl Builder {
         self.bitcast(x, x.ty.to_int())
     }
 
+    /// The value of type `ty` that starts at a bit of an integer.
+    pub fn extract_field(&self, whole: Value, bit: Value, ty: Ty) -> Value {
+        self.bitcast(self.resize(self.lshr(whole, self.resize(bit, whole.ty)), ty.to_int()), ty)
+    }
+
+    pub fn insert_field(&self, whole: Value, bit: Value, field: Value) -> Value {
+        let place = |value| self.shl(self.resize(value, whole.ty), self.resize(bit, whole.ty));
+        self.or(self.and(whole, self.not(place(self.all_ones(field.ty.to_int())))), place(self.to_bits(field)))
+    }
+
     /// Reads values of the given types from the bits of `source`. Bits past its end are zero.
     pub fn repack(&self, source: &[Value], types: impl IntoIterator<Item = Ty>) -> Vec<Value> {
         let mut parts = Vec::with_capacity(source.len());
         let mut position = 0;
         for &value in source {
             if value.ty.is_wide() {
-                let cut = |(limb, start)| self.resize(limb, Ty::Int((value.bits() - start).min(64)));
-                let limbs = self.limbs(value).into_iter().zip((0..).step_by(64));
+                let cut = |(limb, start): (Value, u32)| self.resize(limb, Ty::Int((value.bits() - start).min(64)));
+                let limbs = self.limbs(value).into_iter().zip((0u32..).step_by(64));
                 parts.extend(limbs.map(|limb| (position + limb.1, cut(limb))));
             } else {
                 parts.push((position, value));

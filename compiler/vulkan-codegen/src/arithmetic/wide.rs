@@ -88,7 +88,9 @@ impl Builder {
         let padding = std::iter::repeat(zero);
         // Each shift is a window on the limbs, with zeros below them or zeros or signs above.
         let (source, start): (Vec<_>, _) = match op {
-            IntOp::Shl => (padding.take(length).chain(self.limbs(x)).chain([zero]).collect(), length * 64 - count as usize),
+            IntOp::Shl => {
+                (padding.take(length).chain(self.limbs(x)).chain([zero]).collect(), length * 64 - count as usize)
+            }
             IntOp::LShr => (self.limbs(x).into_iter().chain(padding).take(2 * length + 1).collect(), count as usize),
             _ => (self.signed_limbs(x).take(2 * length + 1).collect(), count as usize),
         };

@@ -89,7 +89,8 @@ fn analyse(blocks: &[Block], predecessors: &[Vec<BlockId>]) -> (Loops, Vec<Defec
                 defects.push(Defect::Irreducible(entries));
                 continue;
             };
-            let latches: Vec<_> = predecessors[header].iter().copied().filter(|block| members.contains(block)).collect();
+            let latches: Vec<_> =
+                predecessors[header].iter().copied().filter(|block| members.contains(block)).collect();
             let quiet = quiet_latches(blocks, &members, header, &latches);
             if !quiet.is_empty() && quiet.len() < latches.len() {
                 defects.push(Defect::SharedHeader { header, quiet });

@@ -28,7 +28,8 @@ pub fn run(b: &Builder, blocks: &mut [Block]) {
                 *id = *loaded.entry(*id).or_insert_with(|| {
                     let copy = b.new_id();
                     // Nothing may come between a merge instruction and its branch.
-                    let is_merge = block.instructions.last().is_some_and(|last| last.class.opcode == Op::SelectionMerge);
+                    let is_merge =
+                        block.instructions.last().is_some_and(|last| last.class.opcode == Op::SelectionMerge);
                     let load = instruction(Op::Load, Some(ty), Some(copy), vec![Operand::IdRef(variable)]);
                     block.instructions.insert(block.instructions.len() - usize::from(is_merge), load);
                     copy

@@ -20,9 +20,16 @@ const MAX_EARLY_RETURNS: usize = 8;
 
 pub enum Node {
     Code(BlockId),
-    If { condition: Word, then: Vec<Node>, otherwise: Vec<Node> },
+    If {
+        condition: Word,
+        then: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
     /// The first arm is the default.
-    Switch { selector: Word, arms: Vec<(Vec<u32>, Vec<Node>)> },
+    Switch {
+        selector: Word,
+        arms: Vec<(Vec<u32>, Vec<Node>)>,
+    },
     Loop(Vec<Node>, LoopControl),
     /// Runs if the block's flag is set.
     Guard(BlockId, Vec<Node>),

@@ -9,12 +9,16 @@ use rustc_hash::FxHashMap;
 use super::declarations::Declarations;
 use super::{Block, BlockId, Exit, Ty, Value, instruction};
 
+type Computation = (Op, Ty, smallvec::SmallVec<[Word; 4]>);
+
 pub struct Builder {
     pub(super) declarations: RefCell<Declarations>,
     blocks: RefCell<Vec<Block>>,
     current: Cell<BlockId>,
     variables: RefCell<Vec<Instruction>>,
     last_id: Cell<Word>,
+    /// In the current block.
+    computed: RefCell<FxHashMap<Computation, Word>>,
     limbs: RefCell<Vec<Vec<Value>>>,
     /// For a value that was cut out of a larger one, that one and the bit offset.
     pub slices: RefCell<FxHashMap<Value, (Value, u32)>>,
@@ -35,6 +39,7 @@ impl Builder {
             current: Cell::new(0),
             variables: RefCell::default(),
             last_id: Cell::new(0),
+            computed: RefCell::default(),
             limbs: RefCell::default(),
             slices: RefCell::default(),
         }
@@ -66,8 +71,12 @@ impl Builder {
         self.block().code.push(instruction(op, None, None, operands));
     }
 
+    /// An operation with no effect. One that gives an integer is emitted once in a block.
     pub fn op(&self, op: Op, ty: Ty, args: &[Value]) -> Value {
-        Value { id: self.raw(op, self.type_id(ty), args.iter().map(|arg| arg.operand()).collect()), ty }
+        let emit = || self.raw(op, self.type_id(ty), args.iter().map(|arg| arg.operand()).collect());
+        let key = (op, ty, args.iter().map(|arg| arg.id).collect());
+        let id = if let Ty::Int(_) = ty { *self.computed.borrow_mut().entry(key).or_insert_with(emit) } else { emit() };
+        Value { id, ty }
     }
 
     pub fn raw_glsl(&self, op: GlslStd450Op, ty: Word, args: impl IntoIterator<Item = Operand>) -> Word {
@@ -177,8 +186,9 @@ impl Builder {
         RefMut::map(self.blocks(), |blocks| &mut blocks[self.current.get()])
     }
 
-    pub fn current(&self) -> BlockId {
-        self.current.get()
+    /// The declarations of the function's variables.
+    pub fn variables(&self) -> RefMut<'_, Vec<Instruction>> {
+        self.variables.borrow_mut()
     }
 
     pub fn new_block(&self) -> BlockId {
@@ -190,6 +200,7 @@ impl Builder {
     /// Appends to another block from now on. Its exit stays last.
     pub fn enter(&self, block: BlockId) {
         self.current.set(block);
+        self.computed.take();
     }
 
     pub fn jump(&self, target: BlockId) {

@@ -1,0 +1,94 @@
+//! Private and local memory, as arrays.
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{Capability, Decoration, Op, Scope, StorageClass, Word};
+use trefoil_protocol::vulkan::LOCAL_BYTES_ID;
+
+use super::access::{Access, MAX_PIECE, Memory, Piece};
+use super::address::Address;
+use super::layout::Region;
+use super::ordering::Atomicity;
+use crate::ir::{Ty, Value};
+
+impl Memory<'_> {
+    pub(super) fn load_array(&self, region: usize, address: Address, piece: Piece, access: Access) -> Vec<Value> {
+        let (b, element) = (self.b, self.element_around(region, piece));
+        let pointer = self.element_pointer(region, address, element);
+        let loaded = self.load_piece(pointer, element, self.array_operands(Op::Load, region, access));
+        if element.ty == piece.ty {
+            return loaded;
+        }
+        vec![b.extract_field(loaded[0], address.bit_in(b, element.bytes()), piece.ty)]
+    }
+
+    pub(super) fn store_array(&self, region: usize, address: Address, piece: Piece, lanes: &[Value], access: Access) {
+        let (b, element) = (self.b, self.element_around(region, piece));
+        let pointer = self.element_pointer(region, address, element);
+        if element.ty == piece.ty {
+            return self.store_piece(pointer, lanes, self.array_operands(Op::Store, region, access));
+        }
+        let bit = address.bit_in(b, element.bytes());
+        let old = b.load(element.ty, pointer);
+        let new = b.insert_field(old, bit, lanes[0]);
+        if self.layout.regions[region].is_local {
+            // Others may be storing to the rest of the element, so only this piece's own bits are flipped.
+            self.atomic_instruction(Op::AtomicXor, pointer, Atomicity::relaxed(Scope::Workgroup), b.xor(old, new));
+        } else {
+            self.store_piece(pointer, &[new], Vec::new());
+        }
+    }
+
+    pub(super) fn element_around(&self, region: usize, piece: Piece) -> Piece {
+        self.layout.regions[region].element.map_or(piece, |bytes| Piece { ty: Ty::Int(8 * bytes), lanes: 1 })
+    }
+
+    fn array_operands(&self, op: Op, region: usize, access: Access) -> Vec<Operand> {
+        match self.layout.regions[region].is_local {
+            true => self.operands(op, access, None, Some(Scope::Workgroup)),
+            false => Vec::new(),
+        }
+    }
+
+    pub(super) fn element_pointer(&self, number: usize, address: Address, element: Piece) -> Word {
+        let (b, region) = (self.b, &self.layout.regions[number]);
+        let ty = b.vector_type(element.ty, element.lanes);
+        let variable = b.once("region", [number as u32, ty], || self.declare_array(region, ty, element));
+        let class = if region.is_local { StorageClass::Workgroup } else { StorageClass::Function };
+        let index = address.index(b, element.bytes());
+        // Code that never runs may be out of bounds, and drivers do not expect that of a constant.
+        let is_outside =
+            |known: u64| region.bytes.is_some_and(|bytes| known * u64::from(element.bytes()) >= bytes.into());
+        let index = if b.as_constant(index).is_some_and(is_outside) { b.u32(0) } else { index };
+        match region.element {
+            Some(_) => b.access_chain(class, ty, variable, &[index]),
+            None => b.access_chain(class, ty, variable, &[b.u32(0), index]),
+        }
+    }
+
+    fn declare_array(&self, region: &Region, ty: Word, element: Piece) -> Word {
+        let (b, stride) = (self.b, element.bytes());
+        let length = region.bytes.map(|bytes| b.u32(bytes.div_ceil(stride))).unwrap_or_else(|| {
+            let default = self.layout.local_bytes.max(MAX_PIECE);
+            let bytes = b.once("local bytes", [0; 2], || b.specialization_constant(LOCAL_BYTES_ID, default).id);
+            let division =
+                vec![Operand::LiteralSpecConstantOpInteger(Op::UDiv), Operand::IdRef(bytes), b.u32(stride).operand()];
+            Value { id: b.declare(Op::SpecConstantOp, Some(b.type_id(Ty::I32)), division), ty: Ty::I32 }
+        });
+        if !region.is_local {
+            return b.raw_variable(b.array_type(ty, length));
+        }
+        if region.element.is_some() {
+            return b.global(StorageClass::Workgroup, b.array_type(ty, length));
+        }
+        b.extension("SPV_KHR_workgroup_memory_explicit_layout");
+        b.require(Capability::WorkgroupMemoryExplicitLayoutKHR);
+        match element.ty.bits() {
+            8 => b.require(Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR),
+            16 => b.require(Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR),
+            _ => {}
+        }
+        let view = b.array_block(StorageClass::Workgroup, ty, stride, length);
+        b.decorate(view, Decoration::Aliased, &[]);
+        view
+    }
+}
