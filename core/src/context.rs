@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::engine::Engine;
 use crate::{Destructors, Device, Error, debug};
 
 pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
@@ -26,6 +27,25 @@ impl Context {
 
     pub fn position(&self, device: &Device) -> Option<usize> {
         self.devices.iter().position(|own| *own == device)
+    }
+
+    pub(crate) fn position_of_engine(&self, engine: &Arc<Engine>) -> usize {
+        match self.devices() {
+            [_] => 0,
+            devices => devices
+                .iter()
+                .position(|device| device.engine().is_ok_and(|own| Arc::ptr_eq(own, engine)))
+                .expect("memory is used only on the devices of its context"),
+        }
+    }
+
+    /// A memory object's destructor callback may be put off, and must still come before the context's.
+    pub(crate) fn outliving(self: &Arc<Self>, callback: Box<dyn FnOnce() + Send>) -> Box<dyn FnOnce() + Send> {
+        let context = self.clone();
+        Box::new(move || {
+            callback();
+            drop(context);
+        })
     }
 
     /// Tells the application of an error that no call returns. No lock may be held: its callback may call us.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Once, OnceLock, Weak};
 use parking_lot::Mutex;
 use trefoil_pipe::{Adapter, Caps, HostRange, Placement};
 
+use crate::image::Slots;
 use crate::memory::{Block, PinnedRanges, Pool, Rect};
 use crate::queue::{Command, DeviceWork, Scheduler, Transfer};
 use crate::{Result, process};
@@ -44,6 +45,7 @@ pub struct Engine {
     /// One for each [`Placement`].
     own: [Arc<Pool>; 3],
     pub(crate) pinned: PinnedRanges,
+    pub(crate) image_slots: Slots,
     /// Those of the application's queues.
     schedulers: Mutex<Vec<Weak<Scheduler>>>,
     /// Runs the driver's own commands, one at a time.
@@ -57,6 +59,7 @@ impl Engine {
             buffers: pool(Placement::Device),
             own: [Placement::Device, Placement::Upload, Placement::Host].map(pool),
             pinned: PinnedRanges::default(),
+            image_slots: Slots::default(),
             schedulers: Mutex::default(),
             service: Mutex::default(),
             device,
@@ -164,7 +167,8 @@ impl Engine {
         self.perform(Command::Device { uses: Vec::new(), work })
     }
 
-    fn perform(self: &Arc<Self>, command: Command) -> Result<()> {
+    /// Runs a command outside any queue, and waits for it.
+    pub(crate) fn perform(self: &Arc<Self>, command: Command) -> Result<()> {
         let mut service = self.service.lock();
         let scheduler = match &mut *service {
             Some(scheduler) => scheduler,

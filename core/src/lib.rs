@@ -14,6 +14,7 @@ mod program;
 mod settings;
 
 pub mod engine;
+pub mod image;
 pub mod memory;
 pub mod process;
 pub mod queue;

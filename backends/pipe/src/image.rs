@@ -105,9 +105,11 @@ pub enum Texels<'a> {
         image: &'a dyn Image,
         origin: [u32; 3],
     },
-    /// Without gaps between rows or slices. The offset is a multiple of the texel's size.
-    Packed {
+    /// The offset is a multiple of the texel's size. A pitch of 0 leaves no gap, and a 1D array's layers are rows.
+    Linear {
         memory: &'a dyn Memory,
         offset: u64,
+        row_texels: u32,
+        slice_rows: u32,
     },
 }

@@ -2,7 +2,9 @@
 //!
 //! A sampler argument is a `u32` of OpenCL C's `CLK_*` bits, like a sampler that the source declares.
 
-use crate::{ArgFact, ImageShape};
+use std::fmt;
+
+use crate::ImageShape;
 
 /// An image argument in the launch block. It carries the size, so that no built-in has to query the texture unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +23,7 @@ pub struct Handle {
 
 impl Handle {
     pub const BYTES: usize = 16;
-    /// Which of the four 32-bit words the argument's [`ArgFact::Value`] gives.
+    /// Which of the four 32-bit words the argument's [`crate::ArgFact::Value`] gives.
     pub const TRAITS_WORD: u32 = 1;
 
     pub fn to_bytes(self) -> [u8; Self::BYTES] {
@@ -30,10 +32,6 @@ impl Handle {
         let identity = u128::from(self.slot) | order << 16 | channel << 24;
         let size = u128::from(self.depth_or_pitch) | width << 32 | height << 48;
         (identity | u128::from(self.traits.bits()) << 32 | size << 64).to_le_bytes()
-    }
-
-    pub fn fact(self) -> ArgFact {
-        ArgFact::Value(self.traits.bits().into())
     }
 }
 
@@ -152,5 +150,18 @@ impl ImageShape {
     /// The coordinates without an array's layer.
     pub fn dimensions(self) -> usize {
         self.coordinates() - usize::from(self.is_array())
+    }
+}
+
+impl fmt::Display for ImageShape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suffix = if *self == Self::Buffer {
+            " buffer"
+        } else if self.is_array() {
+            " array"
+        } else {
+            ""
+        };
+        write!(f, "{}D image{suffix}", self.dimensions())
     }
 }

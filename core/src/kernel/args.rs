@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use smallvec::SmallVec;
 use trefoil_protocol::{ArgFact, ArgKind, KernelInfo};
 
+use crate::image::Image;
 use crate::memory::Buffer;
 use crate::{Device, Result, ensure, fail};
 
@@ -15,6 +16,7 @@ const SMALL_BUFFER_BYTES: u64 = 1 << 31;
 pub enum Arg<'a> {
     Value(&'a [u8]),
     Buffer(Option<&'a Arc<Buffer>>),
+    Image(&'a Arc<Image>),
     /// The size in bytes.
     Local(usize),
     /// OpenCL C's `CLK_*` bits.
@@ -28,6 +30,7 @@ pub(crate) enum Slot {
     NullBuffer,
     /// A kernel keeps no memory alive: applications hold kernels for long, and expect a release to free.
     Buffer(Weak<Buffer>),
+    Image(Weak<Image>),
     Local(u64),
 }
 
@@ -66,6 +69,12 @@ impl Args {
                     *slot = Slot::Buffer(Arc::downgrade(buffer));
                 }
                 differs
+            }
+            (ArgKind::Image { shape, .. }, Arg::Image(image)) => {
+                let given = image.description().shape;
+                ensure!(given == shape, InvalidMemObject, "takes a {shape}, not a {given}");
+                let old = std::mem::replace(slot, Slot::Image(Arc::downgrade(image)));
+                !matches!(old, Slot::Image(old) if old.as_ptr() == Arc::as_ptr(image))
             }
             (ArgKind::Local { .. }, Arg::Local(bytes)) => {
                 ensure!(bytes > 0, InvalidArgSize, "is local memory, and its size is 0");
@@ -120,6 +129,10 @@ impl Args {
                 (Slot::Value(bytes), ArgKind::Value { size: ..=8, shapes_code: true } | ArgKind::Sampler) => {
                     ArgFact::Value(bytes.iter().rev().fold(0, |value, byte| (value << 8) | u64::from(*byte)))
                 }
+                (Slot::Image(image), ArgKind::Image { access, .. }) => match image.upgrade() {
+                    Some(image) => ArgFact::Value(image.traits(device, access)?.bits().into()),
+                    None => ArgFact::Unknown,
+                },
                 (Slot::NullBuffer, _) => ArgFact::NullBuffer,
                 (Slot::Local(bytes), _) if locals_fit_easily => ArgFact::Local { bytes: *bytes as u32 },
                 (Slot::Buffer(buffer), _) => match buffer.upgrade() {

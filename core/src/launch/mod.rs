@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use smallvec::{SmallVec, smallvec};
 use trefoil_pipe::DeviceKind;
-use trefoil_protocol::{Access, Input, KernelInfo};
+use trefoil_protocol::image::Handle;
+use trefoil_protocol::{Access, ArgKind, Input, KernelInfo};
 
 use self::block::volume;
 use self::cut::Groups;
@@ -119,6 +120,16 @@ fn capture(
                     };
                     put_u64(field, buffer.address(engine)?);
                     launch.uses.push(Use::new(buffer, access));
+                }
+                Slot::Image(image) => {
+                    let (Some(image), ArgKind::Image { access, .. }) =
+                        (image.upgrade(), info.args[index as usize].kind)
+                    else {
+                        fail!(InvalidKernelArgs, "the image in argument {index} of `{}` has been released", info.name);
+                    };
+                    let (handle, uses) = image.bind(device, access)?;
+                    field[..Handle::BYTES].copy_from_slice(&handle.to_bytes());
+                    launch.uses.extend(uses);
                 }
                 Slot::Local(_) => {
                     put_u32(field, plan.local_offsets.iter().find(|local| local.0 == index).map_or(0, |local| local.1));

@@ -139,28 +139,13 @@ impl Buffer {
     }
 
     /// The buffer's memory on one device, and where in that block it starts.
-    pub fn block(&self, engine: &Arc<Engine>) -> Result<(&Block, u64)> {
-        Ok((self.store.block(self.position(engine), engine)?, self.start))
+    pub fn block(&self, engine: &Arc<Engine>) -> Result<(&Arc<Block>, u64)> {
+        Ok((self.store.block(self.context.position_of_engine(engine), engine)?, self.start))
     }
 
     /// The callbacks run in reverse order, once the last command that uses the buffer has ended.
     pub fn on_destroy(&self, callback: Box<dyn FnOnce() + Send>) {
-        // The callback may be put off, and must still come before the context's.
-        let context = self.context.clone();
-        self.destructors.push(Box::new(move || {
-            callback();
-            drop(context);
-        }));
-    }
-
-    fn position(&self, engine: &Arc<Engine>) -> usize {
-        match self.context.devices() {
-            [_] => 0,
-            devices => devices
-                .iter()
-                .position(|device| device.engine().is_ok_and(|own| Arc::ptr_eq(own, engine)))
-                .expect("a buffer is used only on the devices of its context"),
-        }
+        self.destructors.push(self.context.outliving(callback));
     }
 
     /// [`Resource::migrate`], for some of the buffer's bytes.
@@ -172,7 +157,7 @@ impl Buffer {
         keep_contents: bool,
     ) -> Result<()> {
         let Some(residency) = &self.store.residency else { return Ok(()) };
-        let position = self.position(engine);
+        let position = self.context.position_of_engine(engine);
         let (block, here) = (self.store.block(position, engine)?, 1 << position);
         residency.lock().update(self.in_store(range), |run, holders| {
             if keep_contents && holders != 0 && holders & here == 0 {

@@ -29,10 +29,10 @@ pub(super) struct Mapping {
 }
 
 /// Host memory that the device can reach, lent to the application for a map.
-struct Pinned {
+pub(crate) struct Pinned {
     engine: Arc<Engine>,
     block: Arc<Block>,
-    host: HostRange,
+    pub(crate) host: HostRange,
 }
 
 /// The memory of a device's open maps, by host address. Applications map one buffer to get memory from which they
@@ -49,11 +49,15 @@ impl PinnedRanges {
 }
 
 impl Pinned {
-    fn new(engine: &Arc<Engine>, bytes: u64) -> Result<Self> {
+    pub(crate) fn new(engine: &Arc<Engine>, bytes: u64) -> Result<Self> {
         let block = Arc::new(engine.allocate(bytes, Placement::Host).map_err(|it| it.with_code(Code::MapFailure))?);
         let host = block.host().ok_or_else(|| error!(MapFailure, "the device's host memory is not mapped"))?;
         engine.pinned.0.lock().insert(host.addresses().start, block.clone());
         Ok(Self { engine: engine.clone(), block, host })
+    }
+
+    pub(crate) fn block(&self) -> Arc<Block> {
+        self.block.clone()
     }
 }
 
@@ -65,7 +69,7 @@ impl Drop for Pinned {
 
 impl Mapping {
     fn transfer(&self, buffer: &Arc<Buffer>) -> Transfer {
-        Transfer::linear(buffer.clone(), self.offset, self.host).within(self.pinned.as_ref().map(|it| it.block.clone()))
+        Transfer::linear(buffer.clone(), self.offset, self.host).within(self.pinned.as_ref().map(Pinned::block))
     }
 }
 
@@ -94,7 +98,7 @@ impl Buffer {
         let mapping = mappings.remove(index);
         Some(match mapping.access {
             // Earlier commands may still read from the map's memory, and a `Marker` would not keep it alive.
-            MapAccess::Read => Command::keeping(self.clone(), mapping.pinned.as_ref().map(|it| it.block.clone())),
+            MapAccess::Read => Command::keeping(self.clone(), mapping.pinned.as_ref().map(Pinned::block)),
             MapAccess::Write | MapAccess::Overwrite => Command::Write(mapping.transfer(self)),
         })
     }

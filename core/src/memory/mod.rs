@@ -9,7 +9,7 @@ mod resource;
 
 pub use buffer::{BASE_ALIGN, Buffer, Contents, max_buffer_bytes};
 pub use map::MapAccess;
-pub(crate) use map::PinnedRanges;
+pub(crate) use map::{Pinned, PinnedRanges};
 pub use pool::Block;
 pub(crate) use pool::Pool;
 pub use rect::{Layout, Rect};

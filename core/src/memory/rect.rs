@@ -36,7 +36,7 @@ impl Layout {
         Self { offset, row_pitch: size[0], slice_pitch: size[0] * size[1] }
     }
 
-    fn at(&self, [byte, row, slice]: [u64; 3]) -> u64 {
+    pub(crate) fn at(&self, [byte, row, slice]: [u64; 3]) -> u64 {
         self.offset + byte + row * self.row_pitch + slice * self.slice_pitch
     }
 

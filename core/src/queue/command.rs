@@ -11,7 +11,7 @@ use trefoil_protocol::Access;
 use super::Transfer;
 use crate::Result;
 use crate::engine::Engine;
-use crate::memory::{Block, Buffer, Rect, Use};
+use crate::memory::{Block, Buffer, Rect, Resource, Use};
 
 pub type Pattern = SmallVec<[u8; 16]>;
 
@@ -79,8 +79,8 @@ pub struct Dispatch {
 
 impl Command {
     /// A marker that keeps a map's memory alive.
-    pub(crate) fn keeping(buffer: Arc<Buffer>, pinned: Option<Arc<Block>>) -> Self {
-        let mut uses = vec![Use::new(buffer, Access::empty())];
+    pub(crate) fn keeping(mapped: Arc<dyn Resource>, pinned: Option<Arc<Block>>) -> Self {
+        let mut uses = vec![Use::new(mapped, Access::empty())];
         uses.extend(pinned.map(|block| Use::new(block, Access::empty())));
         Self::Migrate { uses, keep_contents: true }
     }

@@ -152,7 +152,7 @@ fn route_transfer(transfer: &mut Transfer, access: Access, blocking: bool, recor
     let (is_small, is_read) = (transfer.bytes() <= SMALL_BYTES, access == Access::READ);
     let view = transfer.view(&recorder.engine)?;
     let is_in_place = view.is_some_and(|view| transfer.is_in_place(view, access));
-    let is_pinned = view.is_none() && transfer.find_pinned(&recorder.engine);
+    let is_pinned = view.is_none() && transfer.find_pinned(&recorder.engine, access);
     let route = match view {
         Some(_) if recorder.is_idle() && (is_small || is_in_place) => return Ok(Route::HostNow),
         Some(_) if !is_in_place && (blocking || !is_small) => return Ok(Route::Host),

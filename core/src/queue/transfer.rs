@@ -14,6 +14,7 @@ use super::batch::{Stage, Step};
 use super::recorder::{Recorder, copy};
 use crate::Result;
 use crate::engine::Engine;
+use crate::image::{Surface, Texture};
 use crate::memory::{Block, Buffer, Layout, Rect, Resource, Span, host_threads, on_threads};
 
 /// A large transfer moves in pieces of about an eighth of each thread's share, within these bounds.
@@ -30,6 +31,14 @@ pub struct Transfer {
 enum Target {
     Buffer(Arc<Buffer>),
     Block(Arc<Block>),
+    Texture(Arc<Texture>),
+}
+
+/// A target on one device.
+enum DeviceSide<'a> {
+    /// With the offset at which the target starts.
+    Block(&'a Block, u64),
+    Texture(Surface),
 }
 
 enum Shape {
@@ -52,6 +61,10 @@ impl Transfer {
         Self { target: Target::Block(block), host, shape: Shape::Rect(rect), pinned: None }
     }
 
+    pub(crate) fn of_texture(texture: Arc<Texture>, host: HostRange, rect: Rect) -> Self {
+        Self { target: Target::Texture(texture), host, shape: Shape::Rect(rect), pinned: None }
+    }
+
     pub(crate) fn within(self, pinned: Option<Arc<Block>>) -> Self {
         Self { pinned, ..self }
     }
@@ -72,10 +85,11 @@ impl Transfer {
         Span::host(self.host).part(self.as_read(access).target())
     }
 
-    fn block(&self, engine: &Arc<Engine>) -> Result<(&Block, u64)> {
+    fn device_side(&self, engine: &Arc<Engine>) -> Result<DeviceSide<'_>> {
         match &self.target {
-            Target::Buffer(buffer) => buffer.block(engine),
-            Target::Block(block) => Ok((block, 0)),
+            Target::Buffer(buffer) => buffer.block(engine).map(|(block, start)| DeviceSide::Block(block, start)),
+            Target::Block(block) => Ok(DeviceSide::Block(block, 0)),
+            Target::Texture(texture) => texture.on(engine).map(DeviceSide::Texture),
         }
     }
 
@@ -83,12 +97,13 @@ impl Transfer {
         match &self.target {
             Target::Buffer(buffer) => buffer.clone(),
             Target::Block(block) => block.clone(),
+            Target::Texture(texture) => texture.clone(),
         }
     }
 
     /// The device's side, if the host can reach it.
     pub(super) fn view(&self, engine: &Arc<Engine>) -> Result<Option<HostRange>> {
-        let (block, start) = self.block(engine)?;
+        let DeviceSide::Block(block, start) = self.device_side(engine)? else { return Ok(None) };
         Ok(block.host().map(|host| host.part(start, block.size() - start)))
     }
 
@@ -100,20 +115,23 @@ impl Transfer {
     }
 
     /// Whether the device can reach the host's side, so that nothing has to be staged.
-    pub(super) fn find_pinned(&mut self, engine: &Engine) -> bool {
+    pub(super) fn find_pinned(&mut self, engine: &Engine, access: Access) -> bool {
         if self.pinned.is_none() {
             self.pinned = engine.pinned.containing(self.host);
         }
-        self.reachable(engine).is_some()
+        self.reachable(engine, access).is_some()
     }
 
-    fn reachable(&self, engine: &Engine) -> Option<(&Block, u64)> {
+    fn reachable(&self, engine: &Engine, access: Access) -> Option<(&Block, u64)> {
         let block = self.pinned.as_deref().filter(|block| engine.reaches(block))?;
-        Some((block, self.host.addresses().start - block.host()?.addresses().start))
+        let start = self.host.addresses().start - block.host()?.addresses().start;
+        let Target::Texture(texture) = &self.target else { return Some((block, start)) };
+        let Rect { size, to, .. } = self.as_read(access);
+        texture.suits(Layout { offset: start + to.offset, ..to }, size).then_some((block, start))
     }
 
     pub(super) fn migrate(&self, engine: &Arc<Engine>, access: Access) -> Result<()> {
-        let Target::Buffer(buffer) = &self.target else { return Ok(()) };
+        let Target::Buffer(buffer) = &self.target else { return self.resource().migrate(engine, access, true) };
         let rect = self.as_read(access);
         let has_gaps = rect.source().end - rect.from.offset > rect.bytes();
         buffer.migrate_range(engine, rect.source(), access, access == Access::READ || has_gaps)
@@ -180,12 +198,12 @@ impl Transfer {
     }
 
     /// Tells the recorder of the device's side of one piece, and returns its block.
-    fn access_device(&self, recorder: &mut Recorder, piece: Rect, access: Access) -> Result<(&Block, u64)> {
+    fn access_device(&self, recorder: &mut Recorder, piece: Rect, access: Access) -> Result<DeviceSide<'_>> {
         let resource = self.resource();
         recorder.access(&[(resource.span().part(piece.source()), access)], Access::empty())?;
         recorder.keep(resource);
         recorder.expect_bytes(piece.bytes());
-        self.block(&recorder.engine)
+        self.device_side(&recorder.engine)
     }
 }
 
@@ -199,12 +217,16 @@ fn from_stage(read: Rect) -> Rect {
     Rect { from: Layout::packed(0, read.size), ..read }
 }
 
-fn copy_staged(stream: &mut dyn Stream, device: (&Block, u64), stage: Stage<'_>, read: Rect, access: Access) {
+fn copy_staged(stream: &mut dyn Stream, device: DeviceSide<'_>, stage: Stage<'_>, read: Rect, access: Access) {
     let to_stage = Rect { to: Layout::packed(0, read.size), ..read };
     copy_directed(stream, device, (stage.block, stage.offset), to_stage, access);
 }
 
-fn copy_directed(stream: &mut dyn Stream, device: (&Block, u64), host: (&Block, u64), read: Rect, access: Access) {
+fn copy_directed(stream: &mut dyn Stream, device: DeviceSide<'_>, host: (&Block, u64), read: Rect, access: Access) {
+    let device = match device {
+        DeviceSide::Block(block, start) => (block, start),
+        DeviceSide::Texture(surface) => return surface.copy(stream, host, read, access),
+    };
     let (from, to) = if access == Access::READ { (device, host) } else { (host, device) };
     copy(stream, from, to, directed(read, access));
 }
@@ -215,8 +237,8 @@ impl Recorder {
         let (rect, host_span) = (transfer.as_read(access), transfer.host_span(access));
         if transfer.view(&self.engine)?.is_some_and(|view| transfer.is_in_place(view, access)) {
             self.keep(transfer.resource());
-        } else if let Some(host) = transfer.reachable(&self.engine) {
-            let device = transfer.block(&self.engine)?;
+        } else if let Some(host) = transfer.reachable(&self.engine, access) {
+            let device = transfer.device_side(&self.engine)?;
             let resource = transfer.resource();
             let accesses = [(resource.span().part(rect.source()), access), (host_span, access.complement())];
             self.access(&accesses, Access::empty())?;

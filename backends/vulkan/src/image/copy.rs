@@ -30,8 +30,9 @@ impl Part {
         }
     }
 
-    fn packed_at(&self, offset: u64) -> [vk::BufferImageCopy; 1] {
+    fn against(&self, offset: u64, row_texels: u32, slice_rows: u32) -> [vk::BufferImageCopy; 1] {
         let region = vk::BufferImageCopy::default().buffer_offset(offset).image_subresource(self.layers);
+        let region = region.buffer_row_length(row_texels).buffer_image_height(slice_rows);
         [region.image_offset(self.offset).image_extent(self.extent)]
     }
 }
@@ -44,15 +45,17 @@ pub(crate) fn copy_texels(
     size: [u32; 3],
 ) {
     match (from, to) {
-        (Texels::Image { image, origin }, Texels::Packed { memory, offset }) => {
+        (Texels::Image { image, origin }, Texels::Linear { memory, offset, row_texels, slice_rows }) => {
             let (from, to) = (Part::new(image, origin, size), VulkanMemory::of(memory).buffer);
+            let region = from.against(offset, row_texels, slice_rows);
             // SAFETY: the command buffer is recording. The core keeps both ends alive, and the box inside them.
-            unsafe { device.cmd_copy_image_to_buffer(commands, from.image, GENERAL, to, &from.packed_at(offset)) };
+            unsafe { device.cmd_copy_image_to_buffer(commands, from.image, GENERAL, to, &region) };
         }
-        (Texels::Packed { memory, offset }, Texels::Image { image, origin }) => {
+        (Texels::Linear { memory, offset, row_texels, slice_rows }, Texels::Image { image, origin }) => {
             let (from, to) = (VulkanMemory::of(memory).buffer, Part::new(image, origin, size));
+            let region = to.against(offset, row_texels, slice_rows);
             // SAFETY: as above.
-            unsafe { device.cmd_copy_buffer_to_image(commands, from, to.image, GENERAL, &to.packed_at(offset)) };
+            unsafe { device.cmd_copy_buffer_to_image(commands, from, to.image, GENERAL, &region) };
         }
         (Texels::Image { image, origin }, Texels::Image { image: target, origin: target_origin }) => {
             let (from, to) = (Part::new(image, origin, size), Part::new(target, target_origin, size));
@@ -66,6 +69,6 @@ pub(crate) fn copy_texels(
             // SAFETY: as above, and the images have the same format and number of dimensions.
             unsafe { device.cmd_copy_image(commands, from.image, GENERAL, to.image, GENERAL, &[region]) };
         }
-        (Texels::Packed { .. }, Texels::Packed { .. }) => unreachable!("a copy of texels has an image at one end"),
+        (Texels::Linear { .. }, Texels::Linear { .. }) => unreachable!("a copy of texels has an image at one end"),
     }
 }
