@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use trefoil_core::memory::{Buffer, Contents};
+use trefoil_core::memory::Buffer;
 
-use crate::memory::{Storage, host_range, inherit_flags, validate_flags, validate_host_ptr, validate_no_properties};
+use crate::memory::{Storage, contents, inherit_flags, validate_flags, validate_host_ptr, validate_no_properties};
 use crate::prelude::*;
 
 /// Checks that `size` bytes at `offset` lie in the buffer.
@@ -53,11 +53,7 @@ fn create(
 
     let is_used = flags & CL_MEM_USE_HOST_PTR != 0;
     // SAFETY: memory to copy is valid during the call, and memory to use for as long as the buffer lives.
-    let contents = match (!host_ptr.is_null()).then(|| unsafe { host_range(host_ptr, size) }).transpose()? {
-        None => Contents::Undefined,
-        Some(host) if is_used => Contents::Use(host),
-        Some(host) => Contents::Copy(host),
-    };
+    let contents = unsafe { contents(flags, host_ptr, size) }?;
     Ok(Object::new(Mem {
         storage: Storage::Buffer(Buffer::new(context.core.clone(), size, contents)?),
         context: context.share(),

@@ -1,5 +1,6 @@
 //! The table of device queries.
 
+use trefoil_core::image::ImageLimits;
 use trefoil_core::{Platform, Version};
 use trefoil_pipe::DeviceKind;
 use trefoil_protocol::FloatTraits;
@@ -152,21 +153,25 @@ fn language(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
 }
 
 fn images(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
+    let limits = ImageLimits::of(device);
     match name {
         CL_DEVICE_IMAGE_SUPPORT => reply.flag(device.has_images()),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => reply.value::<cl_uint>(0),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_WIDTH
-        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value::<usize>(0),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_SAMPLERS => {
+            reply.value(limits.max_arguments)
+        }
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            reply.value(if device.has("__opencl_c_read_write_images") { limits.max_arguments } else { 0 })
+        }
+        // In texels. Kernels find the rows of an image in a buffer themselves, so any pitch will do.
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            reply.value(cl_uint::from(device.has_images()))
+        }
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => reply.value(limits.max_side as usize),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
+            reply.value(limits.max_side_3d as usize)
+        }
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => reply.value(limits.max_buffer_texels as usize),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value(limits.max_layers as usize),
         _ => absent_features(name, reply),
     }
 }

@@ -4,8 +4,8 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::prelude::*;
 use crate::{
-    buffer, context, device, device_info, event, kernel, kernel_info, launch, memory, optional, platform, program,
-    program_info, queue, transfer,
+    buffer, context, device, device_info, event, image, image_info, image_transfer, kernel, kernel_info, launch,
+    memory, optional, platform, program, program_info, queue, sampler, transfer,
 };
 
 /// Fills each slot with the entry point of its name, or with a function that refuses.
@@ -27,6 +27,10 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     device_info: clGetDeviceInfo;
     event: clCreateUserEvent clSetUserEventStatus clRetainEvent clReleaseEvent clWaitForEvents clSetEventCallback
         clGetEventInfo clGetEventProfilingInfo;
+    image: clCreateImage clCreateImageWithProperties clCreateImage2D clCreateImage3D;
+    image_info: clGetImageInfo clGetSupportedImageFormats;
+    image_transfer: clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueCopyImageToBuffer
+        clEnqueueCopyBufferToImage clEnqueueFillImage clEnqueueMapImage;
     kernel: clCreateKernel clCreateKernelsInProgram clCloneKernel clRetainKernel clReleaseKernel clSetKernelArg;
     kernel_info: clGetKernelInfo clGetKernelArgInfo clGetKernelWorkGroupInfo clGetKernelSubGroupInfo;
     launch: clEnqueueNDRangeKernel clEnqueueTask clGetKernelSuggestedLocalWorkSize;
@@ -44,6 +48,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     queue: clCreateCommandQueue clCreateCommandQueueWithProperties clRetainCommandQueue clReleaseCommandQueue
         clGetCommandQueueInfo clSetCommandQueueProperty clFlush clFinish clEnqueueMarkerWithWaitList
         clEnqueueBarrierWithWaitList clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents;
+    sampler: clCreateSampler clCreateSamplerWithProperties clRetainSampler clReleaseSampler clGetSamplerInfo;
     transfer: clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueReadBufferRect clEnqueueWriteBufferRect
         clEnqueueCopyBuffer clEnqueueCopyBufferRect clEnqueueFillBuffer clEnqueueMapBuffer;
     // Extensions that are not offered. The loader calls their slots all the same.
@@ -58,10 +63,6 @@ pub static DISPATCH: cl_icd_dispatch = table! {
         clEnqueueReleaseD3D11ObjectsKHR clGetDeviceIDsFromDX9MediaAdapterKHR clEnqueueAcquireDX9MediaSurfacesKHR
         clEnqueueReleaseDX9MediaSurfacesKHR clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR
         clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR
-        clCreateImage2D clCreateImage3D clGetSupportedImageFormats clGetImageInfo clCreateSampler clRetainSampler
-        clReleaseSampler clGetSamplerInfo clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage
-        clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage clEnqueueMapImage clCreateImage clEnqueueFillImage
-        clCreateSamplerWithProperties clCreateImageWithProperties
 };
 
 /// The function of this name, or NULL.

@@ -3,8 +3,10 @@
 use trefoil_core::{Arg, Kernel as CoreKernel};
 use trefoil_protocol::ArgKind;
 
+use crate::memory::kernel_access;
 use crate::prelude::*;
 use crate::program::Program;
+use crate::sampler::Sampler;
 
 pub struct Kernel {
     pub core: CoreKernel,
@@ -94,8 +96,18 @@ fn decode_arg<'call>(context: &Context, kind: ArgKind, size: usize, value: In<c_
             handle if handle.is_null() => Arg::Buffer(None),
             handle => Arg::Buffer(Some(owned::<Mem>(context, handle)?.buffer()?)),
         },
-        ArgKind::Image { .. } => fail!(InvalidMemObject, "{:p} is not an image", handle_in(size, value)?),
-        ArgKind::Sampler => fail!(InvalidSampler, "{:p} is not a sampler", handle_in(size, value)?),
+        ArgKind::Image { access, .. } => {
+            let mem = owned::<Mem>(context, required_handle_in(size, value)?)?;
+            let image = mem.image()?;
+            ensure!(
+                kernel_access(mem.flags).intersects(access),
+                InvalidArgValue,
+                "the image's flags {:#x} forbid what the kernel does with it",
+                mem.flags
+            );
+            Arg::Image(image)
+        }
+        ArgKind::Sampler => Arg::Sampler(owned::<Sampler>(context, required_handle_in(size, value)?)?.bits),
     })
 }
 
@@ -111,6 +123,12 @@ fn handle_in(size: usize, value: In<c_void>) -> Result<Handle> {
     validate_size(size, size_of::<Handle>())?;
     // SAFETY: the value is NULL or has a handle's size.
     Ok(unsafe { value.cast::<Handle>() }.get().unwrap_or(std::ptr::null_mut()))
+}
+
+fn required_handle_in(size: usize, value: In<c_void>) -> Result<Handle> {
+    let handle = handle_in(size, value)?;
+    ensure!(!value.is_null(), InvalidArgValue, "arg_value is NULL");
+    Ok(handle)
 }
 
 #[inline]

@@ -10,6 +10,9 @@ mod device;
 mod device_info;
 mod dispatch;
 mod event;
+mod image;
+mod image_info;
+mod image_transfer;
 mod kernel;
 mod kernel_info;
 mod launch;
@@ -20,6 +23,7 @@ mod program;
 mod program_info;
 mod queue;
 mod rect;
+mod sampler;
 mod transfer;
 
 /// What every file of entry points needs.

@@ -2,11 +2,14 @@
 
 use std::ptr;
 
-use trefoil_core::memory::{Buffer, MapAccess, Use};
+use trefoil_core::image::Image;
+use trefoil_core::memory::{Buffer, Contents, MapAccess, Use};
 use trefoil_core::queue::Command;
 use trefoil_pipe::HostRange;
 use trefoil_protocol::Access;
 
+use crate::image::Pitches;
+use crate::image_info::type_and_size;
 use crate::prelude::*;
 
 pub struct Mem {
@@ -22,6 +25,7 @@ pub struct Mem {
 
 pub enum Storage {
     Buffer(Arc<Buffer>),
+    Image(Arc<Image>, Pitches),
 }
 
 impl Kind for Mem {
@@ -42,6 +46,14 @@ impl Mem {
     pub fn buffer(&self) -> Result<&Arc<Buffer>> {
         match &self.storage {
             Storage::Buffer(buffer) => Ok(buffer),
+            _ => fail!(InvalidMemObject, "the memory object is not a buffer"),
+        }
+    }
+
+    pub fn image(&self) -> Result<&Arc<Image>> {
+        match &self.storage {
+            Storage::Image(image, _) => Ok(image),
+            _ => fail!(InvalidMemObject, "the memory object is not an image"),
         }
     }
 
@@ -61,6 +73,7 @@ impl Mem {
     fn as_use(&self, access: Access) -> Use {
         match &self.storage {
             Storage::Buffer(buffer) => Use::new(buffer.clone(), access),
+            Storage::Image(image, _) => Use::new(image.clone(), access),
         }
     }
 }
@@ -166,6 +179,20 @@ pub unsafe fn host_range(pointer: *const c_void, bytes: u64) -> Result<HostRange
     Ok(unsafe { HostRange::new(pointer.cast_mut().cast(), bytes as usize) })
 }
 
+/// What a new memory object holds.
+///
+/// # Safety
+///
+/// As for [`host_range`], unless the pointer is NULL.
+pub unsafe fn contents(flags: cl_mem_flags, host_ptr: *mut c_void, bytes: u64) -> Result<Contents> {
+    // SAFETY: the caller's promise.
+    Ok(match (!host_ptr.is_null()).then(|| unsafe { host_range(host_ptr, bytes) }).transpose()? {
+        None => Contents::Undefined,
+        Some(host) if flags & CL_MEM_USE_HOST_PTR != 0 => Contents::Use(host),
+        Some(host) => Contents::Copy(host),
+    })
+}
+
 #[apply(entry_point)]
 fn clRetainMemObject(mem: &Object<Mem>) -> Result<()> {
     mem.retain()
@@ -185,6 +212,7 @@ fn clSetMemObjectDestructorCallback(
     let callback = user_data.bind(notify, mem.handle())?;
     match &mem.storage {
         Storage::Buffer(buffer) => buffer.on_destroy(callback),
+        Storage::Image(image, _) => image.on_destroy(callback),
     }
     Ok(())
 }
@@ -193,6 +221,10 @@ fn clSetMemObjectDestructorCallback(
 fn clGetMemObjectInfo(mem: &Object<Mem>, name: cl_mem_info, reply: Reply) -> Result<()> {
     let (kind, size, offset, map_count) = match &mem.storage {
         Storage::Buffer(buffer) => (CL_MEM_OBJECT_BUFFER, buffer.size(), buffer.offset(), buffer.map_count()),
+        Storage::Image(image, pitches) => {
+            let (kind, size) = type_and_size(image.description(), *pitches);
+            (kind, size, 0, image.map_count())
+        }
     };
     match name {
         CL_MEM_TYPE => reply.value(kind),
@@ -221,6 +253,7 @@ fn clEnqueueUnmapMemObject(
     events.enqueue_with(queue, CL_COMMAND_UNMAP_MEM_OBJECT, false, |how| {
         let command = match &mem.storage {
             Storage::Buffer(buffer) => buffer.unmap(mapped.cast()),
+            Storage::Image(image, _) => image.unmap(mapped.cast()),
         };
         let command =
             command.ok_or_else(|| error!(InvalidValue, "{mapped:p} is not a mapping of this memory object"))?;

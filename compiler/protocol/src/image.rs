@@ -1,6 +1,4 @@
 //! How a kernel finds and interprets an image. `cl/images/image.h` in the built-in library reads these layouts.
-//!
-//! A sampler argument is a `u32` of OpenCL C's `CLK_*` bits, like a sampler that the source declares.
 
 use std::fmt;
 
@@ -128,6 +126,11 @@ pub enum Addressing {
     Clamp = 4,
     Repeat = 6,
     MirroredRepeat = 8,
+}
+
+/// A sampler argument: OpenCL C's `CLK_*` bits, as in a sampler that the source declares.
+pub fn sampler_bits(normalized: bool, addressing: Addressing, linear: bool) -> u32 {
+    u32::from(normalized) | addressing as u32 | if linear { 0x20 } else { 0x10 }
 }
 
 impl ImageShape {

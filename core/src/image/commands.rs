@@ -46,7 +46,7 @@ impl Image {
 
     /// A read of the region into host memory with this layout, or a write from there.
     pub fn transfer(&self, region: Region, host: HostRange, layout: Layout, access: Access) -> Transfer {
-        let (size, own) = (self.description.in_bytes(region.size), self.layout_at(region.origin));
+        let (size, own) = (self.description.format.in_bytes(region.size), self.layout_at(region.origin));
         let (from, to) = if access == Access::READ { (own, layout) } else { (layout, own) };
         match &self.storage {
             Storage::Buffer(buffer) => Transfer::new(buffer.clone(), host, Rect { size, from, to }),
@@ -56,7 +56,8 @@ impl Image {
 
     /// A copy to an image of the same format.
     pub fn copy_to(&self, engine: &Arc<Engine>, region: Region, target: &Self, origin: [u32; 3]) -> Result<Command> {
-        let (from, to, size) = (self.end(region.origin), target.end(origin), self.description.in_bytes(region.size));
+        let (from, to, size) =
+            (self.end(region.origin), target.end(origin), self.description.format.in_bytes(region.size));
         let (Storage::Texture(source), Storage::Texture(written)) = (&self.storage, &target.storage) else {
             return self.copy(engine, from, to, size);
         };
@@ -78,7 +79,7 @@ impl Image {
         (buffer, offset): (&Arc<Buffer>, u64),
         access: Access,
     ) -> Result<Command> {
-        let size = self.description.in_bytes(region.size);
+        let size = self.description.format.in_bytes(region.size);
         let (own, other) = (self.end(region.origin), End::packed(buffer.clone(), offset, size));
         if access == Access::READ { self.copy(engine, own, other, size) } else { self.copy(engine, other, own, size) }
     }
@@ -110,7 +111,7 @@ impl Image {
     /// The colour is the bits of four floats, or of four integers if the format has such.
     pub fn fill(&self, engine: &Arc<Engine>, region: Region, colour: [u32; 4]) -> Result<Command> {
         let pattern = self.description.format.encode(colour);
-        let (size, own) = (self.description.in_bytes(region.size), self.layout_at(region.origin));
+        let (size, own) = (self.description.format.in_bytes(region.size), self.layout_at(region.origin));
         let whole = Rect { size, from: own, to: Layout::packed(0, size) };
         let (tile, copy) = match &self.storage {
             Storage::Buffer(buffer) if whole.source().end - own.offset == whole.bytes() => {
@@ -139,10 +140,11 @@ fn copy_texels(
     access: Access,
 ) -> Result<Command> {
     let uses = vec![Use::new(texture.clone(), access), Use::new(buffer.clone(), access.complement())];
-    let (surface, (block, start)) = (texture.on(engine)?, buffer.block(engine)?);
-    let block = block.clone();
+    let (surface, engine, buffer) = (texture.on(engine)?, engine.clone(), buffer.clone());
+    buffer.block(&engine)?;
     let work = move |stream: &mut dyn Stream| {
-        reads.iter().for_each(|&read| surface.copy(stream, (&block, start), read, access));
+        let block = buffer.block(&engine).expect("a buffer keeps the block that it has been given");
+        reads.iter().for_each(|&read| surface.copy(stream, block, read, access));
     };
     Ok(Command::Device { uses, work: Box::new(Work(work)) })
 }

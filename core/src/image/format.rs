@@ -161,6 +161,11 @@ impl Format {
         }
     }
 
+    /// A box of this size as bytes in a row, rows and slices.
+    pub fn in_bytes(self, [width, height, depth]: [u32; 3]) -> [u64; 3] {
+        [u64::from(width) * self.texel_bytes(), height.into(), depth.into()]
+    }
+
     pub fn is_depth(self) -> bool {
         self.order.offered_with == Types::Depth
     }

@@ -45,7 +45,7 @@ impl ImageLimits {
 }
 
 /// Whether a device has the sizes and formats that OpenCL's full profile asks of one with images.
-pub(crate) fn meets_full_profile(caps: &Caps) -> bool {
+pub fn meets_full_profile(caps: &Caps) -> bool {
     let Some(images) = &caps.images else { return false };
     let has = |&(format, support): &(TexelFormat, FormatSupport)| match format {
         TexelFormat::Plain { channels: 1 | 4, number, .. } if number != Number::Snorm => {

@@ -29,7 +29,7 @@ impl Mapping {
 impl Image {
     /// Opens a map. Its memory holds the region, in this layout, once the command has completed.
     pub fn map(&self, engine: &Arc<Engine>, region: Region, access: MapAccess) -> Result<(HostRange, Layout, Command)> {
-        let size = self.description.in_bytes(region.size);
+        let size = self.description.format.in_bytes(region.size);
         let (host, layout, pinned) = match self.whole_on_host(engine)? {
             Some(whole) => {
                 let layout = self.description.at(self.description.layout, region.origin);

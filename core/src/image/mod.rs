@@ -17,8 +17,7 @@ use trefoil_protocol::{Access, ImageShape};
 
 use self::binding::Views;
 pub use self::format::Format;
-pub use self::limits::ImageLimits;
-pub(crate) use self::limits::meets_full_profile;
+pub use self::limits::{ImageLimits, meets_full_profile};
 use self::map::Mapping;
 pub(crate) use self::slots::Slots;
 pub(crate) use self::texture::{Surface, Texture};
@@ -63,19 +62,14 @@ enum Storage {
 }
 
 impl Description {
-    /// A box of this size as bytes in a row, rows and slices.
-    pub fn in_bytes(&self, [width, height, depth]: [u32; 3]) -> [u64; 3] {
-        [u64::from(width) * self.format.texel_bytes(), height.into(), depth.into()]
-    }
-
     /// From the first byte of the layout to just past its last.
     pub fn extent(&self) -> u64 {
-        self.layout.extent(self.in_bytes(self.size)).end
+        self.layout.extent(self.format.in_bytes(self.size)).end
     }
 
     /// The part of a layout that starts at a texel.
     fn at(&self, layout: Layout, origin: [u32; 3]) -> Layout {
-        Layout { offset: layout.at(self.in_bytes(origin)), ..layout }
+        Layout { offset: layout.at(self.format.in_bytes(origin)), ..layout }
     }
 
     /// Checks that a device can hold the image, and that its kernels can use it in these ways.

@@ -139,7 +139,7 @@ impl Buffer {
     }
 
     /// The buffer's memory on one device, and where in that block it starts.
-    pub fn block(&self, engine: &Arc<Engine>) -> Result<(&Arc<Block>, u64)> {
+    pub fn block(&self, engine: &Arc<Engine>) -> Result<(&Block, u64)> {
         Ok((self.store.block(self.context.position_of_engine(engine), engine)?, self.start))
     }
 

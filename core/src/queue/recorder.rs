@@ -296,7 +296,7 @@ impl Recorder {
                 self.keep(from.clone());
                 self.keep(to.clone());
                 self.expect_bytes(rect.bytes());
-                copy(&mut *self.stream, (source.0, source.1), (target.0, target.1), *rect);
+                copy(&mut *self.stream, source, target, *rect);
                 Ok(())
             }
             Command::Device { uses, .. } => {
