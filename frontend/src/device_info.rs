@@ -133,9 +133,12 @@ fn language(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
         }
         CL_DEVICE_SINGLE_FP_CONFIG => reply.value(float_config(target.fp32) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_HALF_FP_CONFIG => reply.value(target.fp16.filter(|_| has_half).map_or(0, float_config)),
-        // OpenCL demands both of doubles, so the compiler makes up for a device that lacks them.
+        // OpenCL demands both of doubles, so the compiler makes up for a device that lacks them. The directed
+        // rounding modes, which OpenCL 1.2 demands too, are those of conversions.
         CL_DEVICE_DOUBLE_FP_CONFIG => reply.value(if has_double {
             float_config(FloatTraits { fused_fma: true, keeps_denormals: true })
+                | CL_FP_ROUND_TO_ZERO
+                | CL_FP_ROUND_TO_INF
         } else {
             0
         }),
@@ -209,8 +212,7 @@ fn whole_language(device: &Device) -> Version {
 fn float_config(traits: FloatTraits) -> cl_device_fp_config {
     let fma = if traits.fused_fma { CL_FP_FMA } else { 0 };
     let denormals = if traits.keeps_denormals { CL_FP_DENORM } else { 0 };
-    // Arithmetic always rounds to nearest. The other modes are those of conversions, which every device has.
-    CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_INF_NAN | fma | denormals
+    CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | fma | denormals
 }
 
 fn atomic_capabilities(device: &Device) -> cl_device_atomic_capabilities {

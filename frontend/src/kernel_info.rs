@@ -44,7 +44,8 @@ fn clGetKernelArgInfo(kernel: &Object<Kernel>, index: cl_uint, name: cl_kernel_a
                 (declaration.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
             ];
             let bits = qualifiers.into_iter().filter_map(|(holds, bit)| holds.then_some(bit));
-            reply.value(bits.sum::<cl_kernel_arg_type_qualifier>())
+            // `opencl-sys` gives these bits a type that is too narrow.
+            reply.value(bits.map(cl_bitfield::from).sum::<cl_bitfield>())
         }
         CL_KERNEL_ARG_TYPE_NAME => reply.text(&declaration.type_name),
         CL_KERNEL_ARG_NAME => reply.text(&declaration.name),

@@ -158,10 +158,15 @@ fn clSetKernelArgSVMPointer(_kernel: &Object<Kernel>, _index: cl_uint, _pointer:
 fn clSetKernelExecInfo(
     _kernel: &Object<Kernel>,
     name: cl_kernel_exec_info,
-    _size: usize,
-    _value: *const c_void,
+    size: usize,
+    value: In<cl_bool>,
 ) -> Result<()> {
-    let is_known = matches!(name, CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM);
-    ensure!(is_known, InvalidValue, "{name:#x} is not a kind of execution information");
-    absent(SVM)
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => absent(SVM),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            ensure!(size == size_of::<cl_bool>(), InvalidValue, "param_value_size is {size}, not that of a cl_bool");
+            if value.require("param_value")? == CL_FALSE { Ok(()) } else { absent("system-wide shared memory") }
+        }
+        _ => fail!(InvalidValue, "{name:#x} is not a kind of execution information"),
+    }
 }
