@@ -1,1 +1,18 @@
-//! The C API: queries, and one test for each rule that it checks.
+//! The API as the specification gives it: its rules, its queries, and what the library promises to its host process.
+
+#[macro_use]
+mod scene;
+
+mod buffers;
+mod contexts;
+mod devices;
+mod events;
+mod handles;
+mod kernels;
+mod launches;
+mod library;
+mod programs;
+mod queues;
+mod reasons;
+mod scenarios;
+mod transfers;

@@ -22,6 +22,12 @@ impl fmt::Debug for BuildFailure {
     }
 }
 
+impl<T> Status for Result<T, BuildFailure> {
+    fn code(&self) -> cl_int {
+        self.as_ref().map_or_else(|failure| failure.code, |_| CL_SUCCESS)
+    }
+}
+
 impl Cl {
     /// Builds a source that has one kernel, and gives that kernel.
     #[track_caller]

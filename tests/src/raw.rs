@@ -1,10 +1,10 @@
 //! Calls of the C API as it is. The macros hide `unsafe`: their callers answer for the pointers that they pass.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 
 use bytemuck::Pod;
 use opencl_sys::cl_icd::cl_icd_dispatch;
-use opencl_sys::{CL_SUCCESS, cl_int};
+use opencl_sys::{CL_SUCCESS, cl_int, cl_name_version};
 
 use crate::ClResult;
 
@@ -33,6 +33,18 @@ pub fn symbol(name: &str) -> usize {
 pub fn typed<F>(address: usize, _slot: fn(&cl_icd_dispatch) -> Option<F>) -> F {
     // SAFETY: a slot has the type of the function of its name.
     unsafe { std::mem::transmute_copy(&address) }
+}
+
+/// The function of an extension, with the type that the test declares: `extension!(clThingKHR: fn(cl_mem) -> cl_int)`.
+#[macro_export]
+macro_rules! extension {
+    ($function:ident: fn($($parameter:ty),*) -> $returned:ty) => {{
+        let name = concat!(stringify!($function), "\0").as_ptr().cast();
+        let address = $crate::call!(clGetExtensionFunctionAddressForPlatform($crate::platform(), name));
+        assert!(!address.is_null(), "the platform has no {}", stringify!($function));
+        // SAFETY: the test declares the type that the extension's specification gives.
+        unsafe { std::mem::transmute::<*mut std::ffi::c_void, extern "C" fn($($parameter),*) -> $returned>(address) }
+    }};
 }
 
 /// Calls a function that returns an error code, and gives that code: `call!(clFlush(queue))`.
@@ -90,6 +102,12 @@ pub trait Status {
     fn code(&self) -> cl_int;
 }
 
+impl Status for cl_int {
+    fn code(&self) -> cl_int {
+        *self
+    }
+}
+
 impl<T> Status for ClResult<T> {
     fn code(&self) -> cl_int {
         self.as_ref().err().copied().unwrap_or(CL_SUCCESS)
@@ -128,6 +146,13 @@ impl Info {
     #[track_caller]
     pub fn handle(&self) -> *mut c_void {
         self.value::<usize>() as *mut c_void
+    }
+
+    /// The names in a list of `cl_name_version`.
+    #[track_caller]
+    pub fn names(&self) -> Vec<String> {
+        let name = |entry: &[u8]| CStr::from_bytes_until_nul(&entry[4..]).unwrap().to_string_lossy().into_owned();
+        self.values::<u8>().chunks(size_of::<cl_name_version>()).map(name).collect()
     }
 
     #[track_caller]

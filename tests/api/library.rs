@@ -1,0 +1,79 @@
+//! What the shared library is to the process that loads it.
+
+use std::ffi::CStr;
+use std::mem::zeroed;
+use std::process::Command;
+
+use trefoil_tests::*;
+
+use crate::scene::Scene;
+
+/// What `readelf` tells of the file that holds the platform's dispatch table.
+fn read_elf(option: &str) -> String {
+    // SAFETY: a handle's first word points into its driver, and `dladdr` gives a C string if it succeeds.
+    let path = unsafe {
+        let mut place: libc::Dl_info = zeroed();
+        assert_ne!(libc::dladdr(*platform().cast(), &mut place), 0);
+        CStr::from_ptr(place.dli_fname).to_str().unwrap()
+    };
+    let output = Command::new("readelf").args(["--wide", option, path]).env("LC_ALL", "C").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn it_exports_only_what_the_loader_needs() {
+    let symbols = read_elf("--dyn-syms");
+    let defined = symbols.lines().filter(|line| line.contains(" DEFAULT ") && !line.contains(" UND"));
+    let mut names: Vec<_> = defined.filter_map(|line| line.split_whitespace().last()).collect();
+    names.sort_unstable();
+    assert_eq!(names, ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"]);
+}
+
+#[test]
+fn it_links_only_the_c_library_and_is_never_unloaded() {
+    let dynamic = read_elf("--dynamic");
+    let allowed = ["[libc.so", "[libm.so", "[libgcc_s.so", "[libdl.so", "[libpthread.so", "[ld-linux"];
+    for needed in dynamic.lines().filter(|line| line.contains("(NEEDED)")) {
+        assert!(allowed.iter().any(|name| needed.contains(name)), "{needed}");
+    }
+    assert!(dynamic.contains("soname: [libtrefoil.so.0]") && dynamic.contains("NODELETE"), "{dynamic}");
+}
+
+#[test]
+fn it_leaves_signals_as_they_were() {
+    let handler_and_mask = |signal| {
+        // SAFETY: both calls only read the process's state into zeroed structures.
+        unsafe {
+            let (mut action, mut mask): (libc::sigaction, libc::sigset_t) = zeroed();
+            libc::sigaction(signal, null(), &mut action);
+            libc::pthread_sigmask(libc::SIG_BLOCK, null(), &mut mask);
+            (signal, action.sa_sigaction, libc::sigismember(&mask, signal))
+        }
+    };
+    in_child(&[("TREFOIL_CACHE_SIZE", &"0")], || {
+        let signals = || (1..=libc::SIGRTMAX()).map(handler_and_mask).collect::<Vec<_>>();
+        let before = signals();
+        let scene = Scene::default();
+        scene.fill().run(&[1]);
+        assert_eq!(scene.buffer().read()[0], 7);
+        assert_eq!(signals(), before);
+    });
+}
+
+#[test]
+fn listing_platforms_does_not_load_vulkan() {
+    let has_vulkan = || std::fs::read_to_string("/proc/self/maps").unwrap().contains("libvulkan");
+    // Without this the loader counts each platform's devices, to sort them.
+    in_child(&[("OCL_ICD_PLATFORM_SORT", &"none")], || {
+        platform();
+        assert!(!has_vulkan());
+        devices();
+        assert!(has_vulkan());
+    });
+}
+
+#[test]
+fn an_unknown_extension_function_is_null() {
+    assert!(call!(clGetExtensionFunctionAddressForPlatform(platform(), c"clMakeTeaEXT".as_ptr())).is_null());
+}
