@@ -5,6 +5,8 @@ use std::fmt;
 
 use trefoil_pipe::Caps;
 
+use crate::image;
+
 /// Major, minor and patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(pub u8, pub u8, pub u8);
@@ -39,6 +41,10 @@ struct Need(&'static str, fn(&Caps) -> bool);
 
 const ANY: Need = Need("every device", |_| true);
 const FP64: Need = Need("64-bit floats", |caps| caps.target.fp64.is_some());
+const IMAGES: Need = Need("arrays of images, with the full profile's sizes and formats", image::meets_full_profile);
+const READ_WRITE_IMAGES: Need = Need("images, and storage images that are read without a format", |caps| {
+    image::meets_full_profile(caps) && caps.images.as_ref().is_some_and(|images| images.read_write)
+});
 const PCI: Need = Need("a PCI address", |caps| caps.pci.is_some());
 
 const TABLE: &[Feature] = &[
@@ -48,14 +54,21 @@ const TABLE: &[Feature] = &[
     api("cl_khr_icd", ANY),
     api("cl_khr_pci_bus_info", PCI),
     api("cl_khr_suggested_local_work_size", ANY),
+    kernel("cl_khr_3d_image_writes", IMAGES),
     kernel("cl_khr_byte_addressable_store", ANY),
+    kernel("cl_khr_depth_images", IMAGES),
     kernel("cl_khr_fp64", FP64),
     kernel("cl_khr_global_int32_base_atomics", ANY),
     kernel("cl_khr_global_int32_extended_atomics", ANY),
+    kernel("cl_khr_image2d_from_buffer", IMAGES),
     kernel("cl_khr_local_int32_base_atomics", ANY),
     kernel("cl_khr_local_int32_extended_atomics", ANY),
+    kernel("cl_khr_srgb_image_writes", IMAGES),
+    language("__opencl_c_3d_image_writes", IMAGES),
     language("__opencl_c_fp64", FP64),
+    language("__opencl_c_images", IMAGES),
     language("__opencl_c_int64", ANY),
+    language("__opencl_c_read_write_images", READ_WRITE_IMAGES),
 ];
 
 /// What is optional in OpenCL C 3.0 and is not in 2.0.
