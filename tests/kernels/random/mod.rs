@@ -1,0 +1,70 @@
+//! Seeded random programs, compared with the same source compiled for the host without optimisation.
+//!
+//! `SEEDS=1000..2000` picks other programs than the default ones.
+
+mod expression;
+mod program;
+mod statement;
+
+use std::fs;
+use std::process::Command;
+
+use trefoil_tests::*;
+
+use program::{BYTES, GROUPS, ITEMS};
+
+const PRELUDE: &str = include_str!("prelude.cl");
+/// Programs for each run of the compilers.
+const BATCH: usize = 12;
+
+#[test]
+fn random_programs_agree_with_the_host() {
+    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..12".into());
+    let (first, end) = seeds.split_once("..").expect("SEEDS is a range");
+    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    let cl = Cl::new();
+    let is_generic = cl.try_build("kernel void f(global int *p) { *(generic int *)p = 0; }", "-cl-std=CL3.0").is_ok();
+    let failed: Vec<_> = seeds.chunks(BATCH).flat_map(|batch| disagreements(&cl, batch, is_generic)).collect();
+    assert_eq!(failed, [0; 0], "these seeds' results differ from the host's");
+}
+
+fn disagreements(cl: &Cl, seeds: &[u64], is_generic: bool) -> Vec<u64> {
+    let kernels: Vec<_> = seeds.iter().map(|&seed| program::generate(seed, is_generic)).collect();
+    let source = format!("{PRELUDE}{}", kernels.concat());
+    let expected = run_on_host(&source, seeds);
+    let program = cl.build(&source, "-w -cl-std=CL3.0");
+    let mut failed = Vec::new();
+    for ((&seed, text), expected) in seeds.iter().zip(&kernels).zip(expected.chunks(BYTES)) {
+        let (kernel, buffer) = (program.kernel(&format!("k{seed}")), cl.zeros::<u8>(BYTES));
+        let launch =
+            kernel.args(&[&buffer]).try_launch(Range { global: &[GROUPS * ITEMS], local: &[ITEMS], ..Range::NONE });
+        if launch.is_err() || buffer.read() != expected {
+            let path = format!("{}/random-{seed}.cl", env!("CARGO_TARGET_TMPDIR"));
+            fs::write(&path, format!("{PRELUDE}{text}")).unwrap();
+            println!("{path} is wrong");
+            failed.push(seed);
+        }
+    }
+    failed
+}
+
+/// The buffer of each kernel, one after the other.
+fn run_on_host(source: &str, seeds: &[u64]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("kernels.cl"), source).unwrap();
+    fs::write(folder.path().join("host.c"), include_str!("host.c")).unwrap();
+    let run = |command: &mut Command| {
+        let output = command.current_dir(folder.path()).output().expect("the program starts");
+        assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+        output.stdout
+    };
+    let flags = ["-w", "-O0", "-fsigned-char", "-DHOST", "-cl-std=CL2.0", "-cl-no-stdinc", "-c", "kernels.cl"];
+    run(Command::new("clang-22").args(flags));
+    let names: Vec<_> = seeds.iter().map(|seed| format!("KERNEL(k{seed})")).collect();
+    let sizes = [("BYTES", BYTES), ("GROUPS", GROUPS), ("ITEMS", ITEMS)].map(|(name, size)| format!("-D{name}={size}"));
+    let kernels = format!("-DKERNELS={}", names.join(" "));
+    run(Command::new("clang-22").args(sizes).args([&kernels, "host.c", "kernels.o", "-pthread", "-o", "host"]));
+    let buffers = run(&mut Command::new(folder.path().join("host")));
+    assert_eq!(buffers.len(), seeds.len() * BYTES);
+    buffers
+}
