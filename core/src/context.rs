@@ -1,8 +1,11 @@
 //! A context: some devices, and where their errors are reported.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 use crate::engine::Engine;
+use crate::queue::Queue;
 use crate::{Destructors, Device, Error, debug};
 
 pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
@@ -10,6 +13,8 @@ pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
 pub struct Context {
     devices: Vec<&'static Device>,
     on_error: Option<ErrorCallback>,
+    /// The default on-device queue of each device.
+    default_queues: Mutex<Vec<Weak<Queue>>>,
     destructors: Destructors,
 }
 
@@ -18,7 +23,8 @@ impl Context {
     pub fn new(devices: Vec<&'static Device>, on_error: Option<ErrorCallback>) -> Arc<Self> {
         devices.iter().for_each(|device| device.start_opening());
         crate::compiler::start_if_needed();
-        Arc::new(Self { devices, on_error, destructors: Destructors::default() })
+        let default_queues = Mutex::new(vec![Weak::new(); devices.len()]);
+        Arc::new(Self { devices, on_error, default_queues, destructors: Destructors::default() })
     }
 
     pub fn devices(&self) -> &[&'static Device] {
@@ -46,6 +52,16 @@ impl Context {
             callback();
             drop(context);
         })
+    }
+
+    pub(crate) fn default_queue(&self, device: &Device) -> Option<Arc<Queue>> {
+        self.default_queues.lock()[self.position(device)?].upgrade()
+    }
+
+    pub fn set_default_queue(&self, queue: &Arc<Queue>) {
+        if let Some(position) = self.position(queue.device()) {
+            self.default_queues.lock()[position] = Arc::downgrade(queue);
+        }
     }
 
     /// Tells the application of an error that no call returns. No lock may be held: its callback may call us.

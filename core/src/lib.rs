@@ -6,6 +6,7 @@ mod context;
 mod destructors;
 mod device;
 mod error;
+mod family;
 mod kernel;
 mod launch;
 mod platform;

@@ -5,11 +5,13 @@ use std::ffi::CString;
 use trefoil_core::ErrorCallback;
 
 use crate::device::{device_handles, devices_of_type};
+use crate::device_queue::DefaultQueues;
 use crate::platform::Platform;
 use crate::prelude::*;
 
 pub struct Context {
     pub core: Arc<trefoil_core::Context>,
+    pub default_queues: DefaultQueues,
     properties: Vec<cl_context_properties>,
 }
 
@@ -90,7 +92,11 @@ fn create(
         on_error(&format!("no context was made: {error}"));
     }
     let core = trefoil_core::Context::new(devices?, on_error);
-    Ok(Object::new(Context { core, properties: properties.as_slice().to_vec() }))
+    Ok(Object::new(Context {
+        core,
+        default_queues: DefaultQueues::default(),
+        properties: properties.as_slice().to_vec(),
+    }))
 }
 
 fn validate_properties(properties: &Properties<cl_context_properties>) -> Result<()> {

@@ -6,6 +6,7 @@ use trefoil_pipe::DeviceKind;
 use trefoil_protocol::FloatTraits;
 
 use crate::device::device_type;
+use crate::feature_info::optional_features;
 use crate::platform::{PROFILE, name_version, packed, platform_handle, reply_names, reply_versions, version_text};
 use crate::prelude::*;
 use crate::queue::supported_queue_properties;
@@ -65,7 +66,7 @@ fn execution(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> 
         } else {
             0
         }),
-        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => reply.flag(false),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => reply.flag(device.has("cl_khr_subgroups")),
         CL_DEVICE_MAX_PARAMETER_SIZE => reply.value::<usize>(limits.max_parameter_bytes),
         CL_DEVICE_PRINTF_BUFFER_SIZE => reply.value::<usize>(limits.printf_buffer_bytes),
         CL_DEVICE_EXECUTION_CAPABILITIES => reply.value(CL_EXEC_KERNEL),
@@ -175,31 +176,20 @@ fn images(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
         }
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => reply.value(limits.max_buffer_texels as usize),
         CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => reply.value(limits.max_layers as usize),
-        _ => absent_features(name, reply),
+        _ => optional_features(device, name, reply),
     }
 }
 
 /// The answers that the specification gives to a device without these optional features.
-fn absent_features(name: cl_device_info, reply: Reply) -> Result<()> {
+pub fn absent_features(name: cl_device_info, reply: Reply) -> Result<()> {
     match name {
         CL_DEVICE_PARENT_DEVICE => reply.value(std::ptr::null::<c_void>()),
         CL_DEVICE_PARTITION_PROPERTIES => reply.value::<cl_device_partition_property>(0),
         CL_DEVICE_PARTITION_TYPE => reply.slice::<cl_device_partition_property>(&[]),
         CL_DEVICE_BUILT_IN_KERNELS => reply.text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => reply.slice::<cl_name_version>(&[]),
-        CL_DEVICE_PIPE_SUPPORT => reply.flag(false),
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-        | CL_DEVICE_SVM_CAPABILITIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => reply.value::<cl_bitfield>(0),
-        CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.value::<cl_uint>(0),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN | CL_DEVICE_SVM_CAPABILITIES => reply.value::<cl_bitfield>(0),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => reply.value::<cl_uint>(0),
         _ => reply.unknown(name),
     }
 }

@@ -4,7 +4,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::prelude::*;
 use crate::{
-    buffer, context, device, device_info, event, image, image_info, image_transfer, kernel, kernel_info, launch,
+    buffer, context, device, device_info, device_queue, pipe, event, image, image_info, image_transfer, kernel, kernel_info, launch,
     memory, optional, platform, program, program_info, queue, sampler, transfer,
 };
 
@@ -25,6 +25,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
         clSetContextDestructorCallback;
     device: clGetDeviceIDs clRetainDevice clReleaseDevice clGetDeviceAndHostTimer clGetHostTimer;
     device_info: clGetDeviceInfo;
+    device_queue: clSetDefaultDeviceCommandQueue;
     event: clCreateUserEvent clSetUserEventStatus clRetainEvent clReleaseEvent clWaitForEvents clSetEventCallback
         clGetEventInfo clGetEventProfilingInfo;
     image: clCreateImage clCreateImageWithProperties clCreateImage2D clCreateImage3D;
@@ -36,9 +37,10 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     launch: clEnqueueNDRangeKernel clEnqueueTask clGetKernelSuggestedLocalWorkSize;
     memory: clRetainMemObject clReleaseMemObject clSetMemObjectDestructorCallback clGetMemObjectInfo
         clEnqueueUnmapMemObject clEnqueueMigrateMemObjects;
-    optional: clCreateSubDevices clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback clEnqueueNativeKernel
-        clCreatePipe clGetPipeInfo clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill
+    optional: clCreateSubDevices clSetProgramReleaseCallback clEnqueueNativeKernel
+        clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill
         clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem clSetKernelArgSVMPointer clSetKernelExecInfo;
+    pipe: clCreatePipe clGetPipeInfo;
     platform: clGetPlatformIDs clGetPlatformInfo clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform
         clUnloadPlatformCompiler clUnloadCompiler;
     program: clCreateProgramWithSource clCreateProgramWithIL clCreateProgramWithBinary clCreateProgramWithBuiltInKernels

@@ -68,6 +68,7 @@ impl Events {
         blocking: bool,
         enqueue: impl FnOnce(Enqueue<'_>) -> Result<Option<Arc<CoreEvent>>>,
     ) -> Result<()> {
+        queue.validate_on_host()?;
         let in_wait_list = |error: trefoil_core::Error| error.with_code(Code::InvalidEventWaitList);
         let mut waits = SmallVec::<[_; 8]>::new();
         for event in self.waits.optional().map_err(in_wait_list)? {

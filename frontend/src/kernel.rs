@@ -108,6 +108,13 @@ fn decode_arg<'call>(context: &Context, kind: ArgKind, size: usize, value: In<c_
             Arg::Image(image)
         }
         ArgKind::Sampler => Arg::Sampler(owned::<Sampler>(context, required_handle_in(size, value)?)?.bits),
+        ArgKind::Pipe { .. } => Arg::Buffer(Some(&owned::<Mem>(context, handle_in(size, value)?)?.pipe()?.buffer)),
+        ArgKind::Queue => {
+            let queue = owned::<Queue>(context, handle_in(size, value)?)
+                .map_err(|it| it.with_code(Code::InvalidDeviceQueue))?;
+            ensure!(queue.is_on_device(), InvalidDeviceQueue, "{:p} is not an on-device queue", queue.handle());
+            Arg::Queue(&queue.core)
+        }
     })
 }
 

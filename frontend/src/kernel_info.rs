@@ -26,14 +26,16 @@ fn clGetKernelArgInfo(kernel: &Object<Kernel>, index: cl_uint, name: cl_kernel_a
     let (kind, declaration) = (kernel.core.arg(index)?.kind, kernel.core.arg_declaration(index)?);
     match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => reply.value(match kind {
-            ArgKind::Global | ArgKind::Image { .. } => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgKind::Global | ArgKind::Image { .. } | ArgKind::Pipe { .. } => CL_KERNEL_ARG_ADDRESS_GLOBAL,
             ArgKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
-            ArgKind::Value { .. } | ArgKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgKind::Value { .. } | ArgKind::Sampler | ArgKind::Queue => CL_KERNEL_ARG_ADDRESS_PRIVATE,
         }),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => reply.value(match kind {
-            ArgKind::Image { access: Access::READ, .. } => CL_KERNEL_ARG_ACCESS_READ_ONLY,
-            ArgKind::Image { access: Access::WRITE, .. } => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgKind::Image { access: Access::READ, .. } | ArgKind::Pipe { access: Access::READ } => {
+                CL_KERNEL_ARG_ACCESS_READ_ONLY
+            }
+            ArgKind::Image { access: Access::WRITE, .. } | ArgKind::Pipe { .. } => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
             ArgKind::Image { .. } => CL_KERNEL_ARG_ACCESS_READ_WRITE,
             _ => CL_KERNEL_ARG_ACCESS_NONE,
         }),
@@ -42,6 +44,7 @@ fn clGetKernelArgInfo(kernel: &Object<Kernel>, index: cl_uint, name: cl_kernel_a
                 (declaration.is_const || kind == ArgKind::Constant, CL_KERNEL_ARG_TYPE_CONST),
                 (declaration.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
                 (declaration.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+                (matches!(kind, ArgKind::Pipe { .. }), CL_KERNEL_ARG_TYPE_PIPE),
             ];
             let bits = qualifiers.into_iter().filter_map(|(holds, bit)| holds.then_some(bit));
             // `opencl-sys` gives these bits a type that is too narrow.

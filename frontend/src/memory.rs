@@ -10,6 +10,7 @@ use trefoil_protocol::Access;
 
 use crate::image::Pitches;
 use crate::image_info::type_and_size;
+use crate::pipe::Pipe;
 use crate::prelude::*;
 
 pub struct Mem {
@@ -26,6 +27,7 @@ pub struct Mem {
 pub enum Storage {
     Buffer(Arc<Buffer>),
     Image(Arc<Image>, Pitches),
+    Pipe(Pipe),
 }
 
 impl Kind for Mem {
@@ -72,7 +74,7 @@ impl Mem {
 
     fn as_use(&self, access: Access) -> Use {
         match &self.storage {
-            Storage::Buffer(buffer) => Use::new(buffer.clone(), access),
+            Storage::Buffer(buffer) | Storage::Pipe(Pipe { buffer, .. }) => Use::new(buffer.clone(), access),
             Storage::Image(image, _) => Use::new(image.clone(), access),
         }
     }
@@ -211,7 +213,7 @@ fn clSetMemObjectDestructorCallback(
 ) -> Result<()> {
     let callback = user_data.bind(notify, mem.handle())?;
     match &mem.storage {
-        Storage::Buffer(buffer) => buffer.on_destroy(callback),
+        Storage::Buffer(buffer) | Storage::Pipe(Pipe { buffer, .. }) => buffer.on_destroy(callback),
         Storage::Image(image, _) => image.on_destroy(callback),
     }
     Ok(())
@@ -225,6 +227,7 @@ fn clGetMemObjectInfo(mem: &Object<Mem>, name: cl_mem_info, reply: Reply) -> Res
             let (kind, size) = type_and_size(image.description(), *pitches);
             (kind, size, 0, image.map_count())
         }
+        Storage::Pipe(pipe) => (CL_MEM_OBJECT_PIPE, pipe.bytes(), 0, 0),
     };
     match name {
         CL_MEM_TYPE => reply.value(kind),
@@ -254,6 +257,7 @@ fn clEnqueueUnmapMemObject(
         let command = match &mem.storage {
             Storage::Buffer(buffer) => buffer.unmap(mapped.cast()),
             Storage::Image(image, _) => image.unmap(mapped.cast()),
+            Storage::Pipe(_) => None,
         };
         let command =
             command.ok_or_else(|| error!(InvalidValue, "{mapped:p} is not a mapping of this memory object"))?;

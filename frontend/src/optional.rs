@@ -1,7 +1,6 @@
 //! The entry points of optional features that no device has. They answer as the specification's appendix on optional
 //! features says.
 
-use crate::device::validate_device;
 use crate::kernel::Kernel;
 use crate::prelude::*;
 use crate::program::Program;
@@ -19,16 +18,6 @@ fn clCreateSubDevices(
     _devices: Listing<cl_device_id>,
 ) -> Result<()> {
     fail!(InvalidValue, "{} cannot be partitioned", device.name())
-}
-
-#[apply(entry_point)]
-fn clSetDefaultDeviceCommandQueue(
-    context: &Object<Context>,
-    device: &Object<Device>,
-    _queue: cl_command_queue,
-) -> Result<()> {
-    validate_device(device, "context", context.devices())?;
-    absent("on-device queues")
 }
 
 #[apply(entry_point)]
@@ -51,22 +40,6 @@ fn clEnqueueNativeKernel(
     _events: Events,
 ) -> Result<()> {
     absent("native kernels")
-}
-
-#[apply(entry_point)]
-fn clCreatePipe(
-    _context: &Object<Context>,
-    _flags: cl_mem_flags,
-    _packet_size: cl_uint,
-    _max_packets: cl_uint,
-    _properties: *const cl_pipe_properties,
-) -> Result<Ref<Mem>> {
-    absent("pipes")
-}
-
-#[apply(entry_point)]
-fn clGetPipeInfo(pipe: &Object<Mem>, _name: cl_pipe_info, _reply: Reply) -> Result<()> {
-    fail!(InvalidMemObject, "{:p} is not a pipe", pipe.handle())
 }
 
 #[apply(entry_point)]

@@ -3,6 +3,7 @@
 use trefoil_core::queue::{Command, QueueProperties};
 
 use crate::device::{device_handle, validate_device};
+use crate::device_queue::{self, has_device_queues};
 use crate::event::Event;
 use crate::prelude::*;
 
@@ -14,6 +15,18 @@ pub struct Queue {
     properties: Vec<cl_queue_properties>,
 }
 
+impl Queue {
+    pub fn is_on_device(&self) -> bool {
+        self.flags & CL_QUEUE_ON_DEVICE != 0
+    }
+
+    #[inline]
+    pub fn validate_on_host(&self) -> Result<()> {
+        ensure!(!self.is_on_device(), InvalidCommandQueue, "only kernels can use an on-device queue");
+        Ok(())
+    }
+}
+
 impl Kind for Queue {
     const NAME: &str = "cl_command_queue";
     const INVALID: Code = Code::InvalidCommandQueue;
@@ -23,7 +36,7 @@ impl Kind for Queue {
     }
 }
 
-const HOST_FLAGS: cl_command_queue_properties = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+pub const HOST_FLAGS: cl_command_queue_properties = CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 const DEVICE_FLAGS: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
 pub fn supported_queue_properties(device: &trefoil_core::Device) -> cl_command_queue_properties {
@@ -37,7 +50,7 @@ fn clCreateCommandQueue(
     flags: cl_command_queue_properties,
 ) -> Result<Ref<Queue>> {
     validate_known(flags, HOST_FLAGS)?;
-    create(context, device, flags, &[])
+    create(context, device, flags, None, &[])
 }
 
 #[apply(entry_point)]
@@ -46,11 +59,11 @@ fn clCreateCommandQueueWithProperties(
     device: &Object<Device>,
     properties: Properties<cl_queue_properties>,
 ) -> Result<Ref<Queue>> {
-    let (mut flags, mut has_size) = (0, false);
+    let (mut flags, mut size) = (0, None);
     for (name, value) in properties.pairs(Code::InvalidValue)? {
         match cl_command_queue_info::try_from(name) {
             Ok(CL_QUEUE_PROPERTIES) => flags = value,
-            Ok(CL_QUEUE_SIZE) => has_size = true,
+            Ok(CL_QUEUE_SIZE) => size = Some(value),
             _ => fail!(InvalidValue, "{name:#x} is not a queue property of this platform"),
         }
     }
@@ -60,9 +73,15 @@ fn clCreateCommandQueueWithProperties(
         ensure!(out_of_order, InvalidValue, "CL_QUEUE_ON_DEVICE needs CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE");
     } else {
         ensure!(flags & DEVICE_FLAGS == 0, InvalidValue, "CL_QUEUE_ON_DEVICE_DEFAULT needs CL_QUEUE_ON_DEVICE");
-        ensure!(!has_size, InvalidValue, "CL_QUEUE_SIZE needs CL_QUEUE_ON_DEVICE");
+        ensure!(size.is_none(), InvalidValue, "CL_QUEUE_SIZE needs CL_QUEUE_ON_DEVICE");
     }
-    create(context, device, flags, properties.as_slice())
+    let size = (flags & CL_QUEUE_ON_DEVICE != 0).then(|| device_queue::validate_size(size)).transpose()?;
+    let create = || create(context, device, flags, size, properties.as_slice());
+    if flags & CL_QUEUE_ON_DEVICE_DEFAULT != 0 {
+        context.default_queues.retain_or(device.core, create)
+    } else {
+        create()
+    }
 }
 
 fn validate_known(flags: cl_command_queue_properties, known: cl_command_queue_properties) -> Result<()> {
@@ -74,10 +93,12 @@ fn create(
     context: &Object<Context>,
     device: &Device,
     flags: cl_command_queue_properties,
+    on_device_bytes: Option<cl_uint>,
     properties: &[cl_queue_properties],
 ) -> Result<Ref<Queue>> {
     let device = validate_device(device, "context", context.devices())?;
-    let supported = supported_queue_properties(device);
+    let is_on_device = on_device_bytes.is_some() && has_device_queues(device);
+    let supported = if is_on_device { HOST_FLAGS | DEVICE_FLAGS } else { supported_queue_properties(device) };
     ensure!(
         flags & !supported == 0,
         InvalidQueueProperties,
@@ -85,8 +106,10 @@ fn create(
         device.name()
     );
     let wanted = QueueProperties {
-        profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0,
-        out_of_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+        // An on-device queue also runs the commands of others, and only those with events are timed.
+        profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0 || is_on_device,
+        out_of_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 && !is_on_device,
+        on_device_bytes,
     };
     let core = trefoil_core::queue::Queue::new(context.core.clone(), device, wanted)?;
     Ok(Object::new(Queue { core, context: context.share(), device, flags, properties: properties.to_vec() }))
@@ -112,8 +135,13 @@ fn clGetCommandQueueInfo(queue: &Object<Queue>, name: cl_command_queue_info, rep
         CL_QUEUE_REFERENCE_COUNT => reply.value(queue.references()),
         CL_QUEUE_PROPERTIES => reply.value(queue.flags),
         CL_QUEUE_PROPERTIES_ARRAY => reply.slice(&queue.properties),
-        CL_QUEUE_DEVICE_DEFAULT => reply.value(std::ptr::null::<c_void>()),
-        CL_QUEUE_SIZE => fail!(InvalidCommandQueue, "only an on-device queue has a size"),
+        CL_QUEUE_DEVICE_DEFAULT => {
+            reply.value(queue.context.default_queues.get(queue.device).map_or(std::ptr::null_mut(), |it| it.handle()))
+        }
+        CL_QUEUE_SIZE => match queue.core.properties().on_device_bytes {
+            Some(bytes) => reply.value::<cl_uint>(bytes),
+            None => fail!(InvalidCommandQueue, "only an on-device queue has a size"),
+        },
         _ => reply.unknown(name),
     }
 }
@@ -135,11 +163,13 @@ fn clSetCommandQueueProperty(
 
 #[apply(entry_point)]
 fn clFlush(queue: &Object<Queue>) -> Result<()> {
+    queue.validate_on_host()?;
     queue.core.flush()
 }
 
 #[apply(entry_point)]
 fn clFinish(queue: &Object<Queue>) -> Result<()> {
+    queue.validate_on_host()?;
     // A callback may release the queue while we wait.
     queue.core.clone().finish()
 }

@@ -38,6 +38,11 @@ impl Context {
         Attribute(ffi!(LLVMCreateEnumAttribute(self.0, kind(name).expect("an attribute of LLVM's"), value)))
     }
 
+    /// One of LLVM's own that names a type, such as `byval`.
+    pub fn type_attribute(self, name: &str, ty: Type) -> Attribute {
+        Attribute(ffi!(LLVMCreateTypeAttribute(self.0, kind(name).expect("an attribute of LLVM's"), ty.0)))
+    }
+
     pub fn string_attribute(self, key: &str, value: &str) -> Attribute {
         let (key_length, length) = (key.len() as u32, value.len() as u32);
         Attribute(ffi!(LLVMCreateStringAttribute(

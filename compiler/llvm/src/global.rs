@@ -105,6 +105,10 @@ impl Value {
     }
 
     /// Also a call's.
+    pub fn make_kernel(self) {
+        self.set_calling_convention(llvm_sys::LLVMCallConv::LLVMSPIRKERNELCallConv as u32);
+    }
+
     pub fn calling_convention(self) -> u32 {
         match self.is_instruction() {
             true => ffi!(LLVMGetInstructionCallConv(self.0)),

@@ -46,7 +46,7 @@ pub enum BinaryError {
 impl ProgramBinary {
     /// `stamp` stands for everything beside the bitcode that the module's description depends on.
     pub fn new(module: &Module, options: &[u8], stamp: &blake3::Hash) -> Self {
-        let description = (&module.kernels, &module.variables);
+        let description = (&module.kernels, &module.blocks, &module.variables);
         Self {
             kind: module.kind,
             options: options.to_vec(),
@@ -57,8 +57,8 @@ impl ProgramBinary {
 
     /// The module, if the binary was made with this stamp.
     pub fn module(&self, stamp: &blake3::Hash) -> Option<Module> {
-        let (kernels, variables) = postcard::from_bytes(self.disposable.strip_prefix(stamp.as_bytes())?).ok()?;
-        Some(Module { kind: self.kind, bitcode: self.bitcode.clone(), kernels, variables })
+        let (kernels, blocks, variables) = postcard::from_bytes(self.disposable.strip_prefix(stamp.as_bytes())?).ok()?;
+        Some(Module { kind: self.kind, bitcode: self.bitcode.clone(), kernels, blocks, variables })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -115,7 +115,7 @@ mod tests {
     fn sample() -> ProgramBinary {
         let variables = DataSegment { bytes: ByteBuf::from([1, 2, 3]), relocations: vec![] };
         let bitcode = Arc::new(ByteBuf::from(*b"BC\xc0\xde"));
-        let module = Module { kind: ModuleKind::Library, bitcode, kernels: vec![], variables };
+        let module = Module { kind: ModuleKind::Library, bitcode, kernels: vec![], blocks: vec![], variables };
         ProgramBinary::new(&module, b"-w", &blake3::hash(b"this release"))
     }
 

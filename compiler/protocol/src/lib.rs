@@ -5,10 +5,12 @@
 //! what that launch reveals. This crate links no LLVM, so both sides can use it.
 
 mod binary;
+pub mod enqueue;
 pub mod image;
 mod message;
 mod module;
 mod options;
+pub mod pipe;
 mod shader;
 mod specialization;
 mod target;

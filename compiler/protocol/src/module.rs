@@ -21,6 +21,8 @@ pub struct Module {
     pub bitcode: Bitcode,
     /// Empty unless this is an executable.
     pub kernels: Vec<KernelInfo>,
+    /// The kernels that only other kernels launch. The first argument of each is its block's literal.
+    pub blocks: Vec<KernelInfo>,
     /// The program-scope `global` variables, which all kernels share, and the constants that they point to.
     pub variables: DataSegment,
 }
@@ -75,6 +77,11 @@ pub enum ArgKind {
         access: Access,
     },
     Sampler,
+    Pipe {
+        access: Access,
+    },
+    /// An on-device queue.
+    Queue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

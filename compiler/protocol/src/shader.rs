@@ -50,6 +50,10 @@ pub enum Input {
     Variables,
     /// The `u64` address of the launch's [`printf`] buffer.
     Printf,
+    /// The `u64` address of the mailbox of [`crate::enqueue`].
+    Mailbox,
+    /// `u32`: tells this launch from the others that share its mailbox.
+    LaunchNumber,
 }
 
 /// The layout of a printf buffer, in little-endian 32-bit words.

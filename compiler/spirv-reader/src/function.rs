@@ -101,6 +101,8 @@ impl<'a> Body<'a> {
             Self::image,
             Self::synchronization,
             Self::group,
+            Self::pipe,
+            Self::enqueue,
         ];
         for family in families {
             match family(self, instruction)? {

@@ -9,6 +9,7 @@ mod arithmetic;
 mod composites;
 mod constants;
 mod conversions;
+mod enqueue;
 mod extended;
 mod fold;
 mod function;
@@ -19,6 +20,7 @@ mod kernel;
 mod mangle;
 mod memory;
 mod module;
+mod pipes;
 mod synchronization;
 mod types;
 

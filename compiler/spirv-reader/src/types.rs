@@ -143,6 +143,11 @@ pub enum Type {
     Image(Image),
     Sampler,
     Event,
+    Pipe {
+        access: Word,
+    },
+    /// A queue, a device event or a reservation, by its name in LLVM.
+    Handle(&'static str),
     /// Types that no LLVM value has: opaque structures, functions and sampled images.
     Opaque,
 }
@@ -174,6 +179,10 @@ impl Module {
             },
             Op::TypeSampler => Type::Sampler,
             Op::TypeEvent => Type::Event,
+            Op::TypePipe => Type::Pipe { access: word(0)? },
+            Op::TypeQueue => Type::Handle("Queue"),
+            Op::TypeDeviceEvent => Type::Handle("DeviceEvent"),
+            Op::TypeReserveId => Type::Handle("ReserveId"),
             Op::TypeOpaque | Op::TypeFunction | Op::TypeSampledImage => Type::Opaque,
             op => return unsupported(op),
         };
@@ -227,6 +236,8 @@ impl Module {
                 }
                 Type::Sampler => "target(\"spirv.Sampler\")".to_owned(),
                 Type::Event => "target(\"spirv.Event\")".to_owned(),
+                Type::Pipe { access } => format!("target(\"spirv.Pipe\", {access})"),
+                Type::Handle(name) => format!("target(\"spirv.{name}\")"),
                 Type::Opaque => "i8".to_owned(),
             };
         };

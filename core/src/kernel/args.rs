@@ -7,6 +7,7 @@ use trefoil_protocol::{ArgFact, ArgKind, KernelInfo};
 
 use crate::image::Image;
 use crate::memory::Buffer;
+use crate::queue::Queue;
 use crate::{Device, Result, ensure, fail};
 
 /// No load is wider, and programs often cast a `local char *` to something this wide.
@@ -21,6 +22,7 @@ pub enum Arg<'a> {
     Local(usize),
     /// OpenCL C's `CLK_*` bits.
     Sampler(u32),
+    Queue(&'a Arc<Queue>),
 }
 
 #[derive(Clone)]
@@ -32,6 +34,7 @@ pub(crate) enum Slot {
     Buffer(Weak<Buffer>),
     Image(Weak<Image>),
     Local(u64),
+    Queue(Arc<Queue>),
 }
 
 #[derive(Clone)]
@@ -63,7 +66,7 @@ impl Args {
             (ArgKind::Global | ArgKind::Constant, Arg::Buffer(None)) => {
                 !matches!(std::mem::replace(slot, Slot::NullBuffer), Slot::NullBuffer)
             }
-            (ArgKind::Global | ArgKind::Constant, Arg::Buffer(Some(buffer))) => {
+            (ArgKind::Global | ArgKind::Constant | ArgKind::Pipe { .. }, Arg::Buffer(Some(buffer))) => {
                 let differs = !matches!(slot, Slot::Buffer(old) if old.as_ptr() == Arc::as_ptr(buffer));
                 if differs {
                     *slot = Slot::Buffer(Arc::downgrade(buffer));
@@ -79,6 +82,10 @@ impl Args {
             (ArgKind::Local { .. }, Arg::Local(bytes)) => {
                 ensure!(bytes > 0, InvalidArgSize, "is local memory, and its size is 0");
                 !matches!(std::mem::replace(slot, Slot::Local(bytes as u64)), Slot::Local(old) if old == bytes as u64)
+            }
+            (ArgKind::Queue, Arg::Queue(queue)) => {
+                *slot = Slot::Queue(queue.clone());
+                false
             }
             (_, Arg::Buffer(_)) => fail!(InvalidMemObject, "does not take a buffer"),
             _ => fail!(InvalidArgValue, "takes another kind of value"),

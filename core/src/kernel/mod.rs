@@ -41,6 +41,11 @@ impl DeviceKernel {
         &self.code.info
     }
 
+    /// Other code of the same executable. It does not count as a kernel object of the program.
+    pub(crate) fn sibling(&self, code: Arc<KernelCode>) -> Self {
+        Self { code, executable: self.executable.detached() }
+    }
+
     pub fn max_block_items(&self) -> usize {
         let required = self.info().required_block.map(|block| block.map(|size| size as usize));
         let required = required.map_or(usize::MAX, |block| block.into_iter().fold(1, usize::saturating_mul));

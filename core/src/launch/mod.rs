@@ -19,11 +19,12 @@ use self::cut::Groups;
 pub(crate) use self::pace::Pace;
 use self::plan::Plan;
 pub(crate) use self::plan::Planner;
+use crate::family::{self, Member};
 use crate::kernel::{Args, Slot, State};
 use crate::memory::{Block, Use};
 use crate::printf::PrintfBuffer;
 use crate::queue::{Command, Dispatch, Enqueue, Event, Launch, Queue};
-use crate::{Device, Kernel, Result, ensure, fail};
+use crate::{Device, DeviceKernel, Kernel, Result, ensure, fail};
 
 /// A desktop's watchdog times each submission, so a GPU gets a long grid in slices that take about this long.
 const SLICE_TIME: Duration = Duration::from_millis(50);
@@ -55,10 +56,19 @@ impl Kernel {
 
     /// The command that runs the kernel with its present arguments, to be enqueued on `queue`.
     pub fn launch(&self, queue: &Queue, grid: &Grid) -> Result<Command> {
-        let device = queue.device();
-        let kernel = self.on(device)?;
-        let info = kernel.info();
-        let State { args, planner } = &mut *self.state.lock();
+        self.on(queue.device())?.launch(&mut self.state.lock(), queue, grid, None)
+    }
+}
+
+impl DeviceKernel {
+    pub(crate) fn launch(
+        &self,
+        State { args, planner }: &mut State,
+        queue: &Queue,
+        grid: &Grid,
+        member: Option<Member<'_>>,
+    ) -> Result<Command> {
+        let (device, kernel, info) = (queue.device(), self, self.info());
         if let Some(index) = args.first_unset() {
             fail!(InvalidKernelArgs, "argument {index} of `{}` has not been set", info.name);
         }
@@ -76,7 +86,10 @@ impl Kernel {
             timer: pace.timer(device, number, grid.size),
         };
         let printf = plan.prints.then(|| PrintfBuffer::new(queue)).transpose()?;
-        let inputs = capture(plan, args, info, device, grid, printf.as_ref(), &mut launch)?;
+        let inputs = capture(plan, args, info, device, grid, (printf.as_ref(), member), &mut launch)?;
+        if plan.enqueues && member.is_none() {
+            return Ok(family::command(kernel, args, *grid, &launch.uses, queue));
+        }
         if let Some(printf) = printf {
             printf.attach(&mut launch, shader.clone());
         }
@@ -99,7 +112,7 @@ fn capture(
     info: &KernelInfo,
     device: &Device,
     grid: &Grid,
-    printf: Option<&PrintfBuffer>,
+    (printf, member): (Option<&PrintfBuffer>, Option<Member<'_>>),
     launch: &mut Launch,
 ) -> Result<Inputs> {
     let (shader, engine) = (&plan.variant.shader, device.engine()?);
@@ -134,6 +147,7 @@ fn capture(
                 Slot::Local(_) => {
                     put_u32(field, plan.local_offsets.iter().find(|local| local.0 == index).map_or(0, |local| local.1));
                 }
+                Slot::Queue(queue) => put_u64(field, member.map_or(0, |it| it.mailbox.queue_address(queue))),
                 Slot::NullBuffer | Slot::Unset => {}
             },
             Input::WorkDim => put_u32(field, grid.dimensions.into()),
@@ -145,6 +159,8 @@ fn capture(
             Input::Constants => put_u64(field, own(&plan.constants, Access::READ)),
             Input::Variables => put_u64(field, own(&plan.variables, Access::all())),
             Input::Printf => put_u64(field, printf.map_or(0, PrintfBuffer::address)),
+            Input::Mailbox => put_u64(field, member.map_or(0, |it| it.mailbox.address())),
+            Input::LaunchNumber => put_u32(field, member.map_or(0, |it| it.number)),
         }
     }
     Ok(inputs)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 use trefoil_pipe::Pipeline;
-use trefoil_protocol::{Input, KernelInfo, Reshape, Specialization};
+use trefoil_protocol::{ArgKind, Input, KernelInfo, Reshape, Specialization};
 
 use super::Grid;
 use super::block::{Tuning, free_shape, non_uniform_block_size, optimal_block_size};
@@ -48,6 +48,7 @@ pub(super) struct Plan {
     pub constants: Option<Arc<Block>>,
     pub variables: Option<Arc<Block>>,
     pub prints: bool,
+    pub enqueues: bool,
 }
 
 impl Planner {
@@ -159,6 +160,7 @@ impl Planner {
             constants: reads(Input::Constants).then(constants).transpose()?,
             variables: reads(Input::Variables).then(variables).transpose()?,
             prints: reads(Input::Printf),
+            enqueues: reads(Input::Mailbox) || info.args.iter().any(|arg| arg.kind == ArgKind::Queue),
             variant,
         })
     }

@@ -29,6 +29,7 @@ pub fn max_buffer_bytes(caps: &Caps) -> u64 {
 #[derive(Clone, Copy)]
 pub enum Contents {
     Undefined,
+    /// Its first bytes, or all.
     Copy(HostRange),
     /// The application's memory is the buffer, or else what a map shows it in.
     Use(HostRange),

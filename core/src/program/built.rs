@@ -28,6 +28,7 @@ pub(crate) struct Built {
     pub log: String,
     dependencies: Dependencies,
     kernels: FxHashMap<String, Arc<KernelCode>>,
+    pub blocks: Vec<Arc<KernelCode>>,
 }
 
 /// The error is the log of the build that failed.
@@ -68,8 +69,9 @@ impl Built {
         let bitcode_hash = blake3::hash(&module.bitcode);
         let code = |info| Arc::new(KernelCode::new(device, info, module.bitcode.clone(), bitcode_hash));
         let kernels = module.kernels.iter().map(|info| (info.name.clone(), code(info.clone()))).collect();
+        let blocks = module.blocks.iter().cloned().map(code).collect();
         let weight = BUILD_OVERHEAD_BYTES + module.bitcode.len() + module.variables.bytes.len() + log.len();
-        let built = Arc::new(Self { module, log, dependencies, kernels });
+        let built = Arc::new(Self { module, log, dependencies, kernels, blocks });
         if weight <= MEMORY_CACHE_BYTES {
             let forgotten = MEMORY_CACHE.lock().insert((key, device.index()), built.clone(), weight);
             // Destroying their pipelines takes a while, and needs no lock.

@@ -107,6 +107,13 @@ pub(crate) struct Executable {
     _attachment: Arc<()>,
 }
 
+impl Executable {
+    /// A copy that does not keep the program from being built again.
+    pub fn detached(&self) -> Self {
+        Self { built: self.built.clone(), variables: self.variables.clone(), _attachment: Arc::default() }
+    }
+}
+
 impl Program {
     fn new(context: Arc<Context>, devices: Vec<&'static Device>, origin: Origin) -> Self {
         let state = State { builds: devices.iter().map(|_| Build::default()).collect(), constants: BTreeMap::new() };

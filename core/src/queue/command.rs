@@ -45,7 +45,7 @@ pub enum Command {
         work: Box<dyn DeviceWork>,
     },
     /// Runs on the host, once all earlier commands have completed.
-    Host(Box<dyn FnOnce() + Send>),
+    Host(Box<dyn FnOnce() -> Result<()> + Send>),
     /// Several commands in order, under one event.
     Sequence(Vec<Command>),
 }

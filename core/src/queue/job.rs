@@ -141,7 +141,7 @@ impl Job {
             Command::Fill { buffer, range, pattern } => {
                 fill_on_host(view(&buffer)?.part(range.start, range.end - range.start), &pattern);
             }
-            Command::Host(work) => work(),
+            Command::Host(work) => work()?,
             _ => {}
         }
         Ok(())

@@ -28,6 +28,8 @@ use crate::{Code, Context, Device, Result, fail};
 pub struct QueueProperties {
     pub profiling: bool,
     pub out_of_order: bool,
+    /// The size of an on-device queue.
+    pub on_device_bytes: Option<u32>,
 }
 
 /// How a command is enqueued.

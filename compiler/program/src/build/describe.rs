@@ -3,6 +3,7 @@
 use trefoil_llvm::{Module, Place, Type, TypeKind, Value, space};
 use trefoil_protocol::{Access, ArgDeclaration, ArgInfo, ArgKind, CompileError, ImageShape, KernelInfo, Target};
 
+use super::handles;
 use super::shaping::shapes_code;
 use super::usage::{self, Usages};
 use crate::Result;
@@ -48,7 +49,7 @@ fn arg_kind(function: Value, index: u32, usages: &Usages) -> Result<ArgKind> {
     let attribute = |name| function.attribute(Place::Param(index), name);
     let ty = attribute("byval").map_or(parameter.ty(), |by_value| by_value.ty());
     let kind = match ty.kind() {
-        TypeKind::Pointer(space::GLOBAL) => Some(ArgKind::Global),
+        TypeKind::Pointer(space::GLOBAL) => handles::arg_kind(function, index).or(Some(ArgKind::Global)),
         TypeKind::Pointer(space::CONSTANT) => Some(ArgKind::Constant),
         TypeKind::Pointer(space::LOCAL) => {
             Some(ArgKind::Local { align: attribute("align").map_or(1, |it| it.integer() as u32).max(MIN_LOCAL_ALIGN) })

@@ -1,9 +1,11 @@
 //! A build: source, SPIR-V or earlier modules become spir64 bitcode and a description of its kernels.
 
+mod blocks;
 mod check;
 mod clang_arguments;
 mod describe;
 mod files;
+mod handles;
 mod shaping;
 mod usage;
 
@@ -59,15 +61,17 @@ fn make_module(
         }
         BuildInput::Modules(modules) => link(context, modules)?,
     };
-    let (mut kernels, mut variables) = Default::default();
+    let (mut kernels, mut variables) = (Vec::new(), Default::default());
     if request.output == ModuleKind::Executable {
+        blocks::lower(module)?;
         let functions = check::reachable_functions(module)?;
         kernels = describe::kernels(module, &functions, &request.target)?;
         variables = data::Layout::of_variables(module)?.segment()?;
     }
+    let (blocks, kernels) = kernels.into_iter().partition(|kernel| kernel.name.starts_with(blocks::PREFIX));
     let bitcode = Arc::new(module.to_bitcode().into());
     trace.stage("build", module)?;
-    Ok(Some(protocol::Module { kind: request.output, bitcode, kernels, variables }))
+    Ok(Some(protocol::Module { kind: request.output, bitcode, kernels, blocks, variables }))
 }
 
 fn verified(module: std::result::Result<Module, String>, what: &str) -> Result<Module> {
@@ -77,6 +81,8 @@ fn verified(module: std::result::Result<Module, String>, what: &str) -> Result<M
 
 /// Makes an object of a frontend's output.
 fn prepare(module: Module, request: &BuildRequest, trace: &mut Trace) -> Result<Module> {
+    let module = handles::make_plain(module)?;
+    blocks::hide_frontend_kernels(module);
     trace.stage("frontend", module)?;
     module.set_target(SPIR_TRIPLE, SPIR_LAYOUT);
     flags::record(module, request.options.flags);

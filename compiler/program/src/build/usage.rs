@@ -30,7 +30,8 @@ pub type Usages = FxHashMap<Value, Usage>;
 pub fn analyze(module: Module, functions: &[Value], target: &Target) -> Usages {
     let mut usages = Usages::default();
     for &function in functions {
-        let usage = if function.is_declaration() { of_built_in(function, target) } else { of_body(module, function, &usages) };
+        let usage =
+            if function.is_declaration() { of_built_in(function, target) } else { of_body(module, function, &usages) };
         usages.insert(function, usage);
     }
     usages

@@ -52,6 +52,8 @@ impl<'a> Entry<'a> {
         {
             entry.add(Source::Input(input, 0), context.pointer(space), Vec::new());
         }
+        entry.add(Source::Input(Input::Mailbox, 0), context.pointer(space::GLOBAL), Vec::new());
+        entry.add(Source::Input(Input::LaunchNumber, 0), context.int(32), Vec::new());
         entry.add(Source::LocalBase, context.pointer(space::LOCAL), vec![context.attribute("align", 16)]);
         entry.declare();
         entry

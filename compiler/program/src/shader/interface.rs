@@ -12,9 +12,16 @@ use crate::Result;
 use crate::calls::calls_of;
 use crate::data::{self, Layout};
 
-pub fn find_printf_buffer(entry: &Entry) {
-    for call in calls_of(entry.module(), "__trefoil_printf_buffer") {
-        call.replace_and_erase(entry.input(Input::Printf));
+/// The library's names for values in the launch block.
+const LIBRARY_INPUTS: [(&str, Input); 3] = [
+    ("__trefoil_printf_buffer", Input::Printf),
+    ("__trefoil_mailbox", Input::Mailbox),
+    ("__trefoil_launch_number", Input::LaunchNumber),
+];
+
+pub fn lower_library_inputs(entry: &Entry) {
+    for (symbol, input) in LIBRARY_INPUTS {
+        calls_of(entry.module(), symbol).into_iter().for_each(|call| call.replace_and_erase(entry.input(input)));
     }
 }
 
@@ -97,7 +104,7 @@ fn size_of(entry: &Entry, input: Input, parameter: Value) -> u32 {
             Shape::Struct { bytes, .. } => bytes,
             _ => entry.module().size_of(parameter.ty()) as u32,
         },
-        Input::WorkDim | Input::EnqueuedLocalSize(_) => 4,
+        Input::WorkDim | Input::EnqueuedLocalSize(_) | Input::LaunchNumber => 4,
         _ => 8,
     }
 }

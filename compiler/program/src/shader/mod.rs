@@ -47,8 +47,8 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     if !printf_strings.is_empty() {
         link_built_ins(module, request, flags)?;
         inline::everything(entry.function)?;
-        interface::find_printf_buffer(&entry);
     }
+    interface::lower_library_inputs(&entry);
     reshape::apply(&mut entry)?;
     trace.stage("inline", module)?;
 
