@@ -4,8 +4,8 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::prelude::*;
 use crate::{
-    buffer, context, device, device_info, device_queue, pipe, event, image, image_info, image_transfer, kernel, kernel_info, launch,
-    memory, optional, platform, program, program_info, queue, sampler, transfer,
+    buffer, context, device, device_info, device_queue, event, image, image_info, image_transfer, kernel, kernel_info,
+    launch, memory, optional, pipe, platform, program, program_info, queue, sampler, transfer,
 };
 
 /// Fills each slot with the entry point of its name, or with a function that refuses.

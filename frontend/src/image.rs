@@ -189,6 +189,7 @@ fn create(
             ensure!(needed <= bytes, InvalidImageSize, "the image needs {needed} bytes; its buffer has {bytes}");
             Image::in_buffer(buffer, description)
         }
+        Some(Storage::Pipe(_)) => fail!(InvalidImageDescriptor, "an image cannot be made from a pipe"),
         Some(Storage::Image(viewed, own_pitches)) => {
             validate_view(viewed.description(), &description, descriptor.image_row_pitch)?;
             pitches = *own_pitches;
