@@ -132,12 +132,14 @@ fn clSetKernelExecInfo(
     _kernel: &Object<Kernel>,
     name: cl_kernel_exec_info,
     size: usize,
-    value: In<cl_bool>,
+    value: In<c_void>,
 ) -> Result<()> {
     match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS => absent(SVM),
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             ensure!(size == size_of::<cl_bool>(), InvalidValue, "param_value_size is {size}, not that of a cl_bool");
+            // SAFETY: the value has the size of a cl_bool.
+            let value = unsafe { value.cast::<cl_bool>() };
             if value.require("param_value")? == CL_FALSE { Ok(()) } else { absent("system-wide shared memory") }
         }
         _ => fail!(InvalidValue, "{name:#x} is not a kind of execution information"),
