@@ -43,7 +43,7 @@ pub struct Engine {
     /// The application's buffers share no allocation with the driver's data, which a stray write would corrupt.
     buffers: Arc<Pool>,
     /// One for each [`Placement`].
-    own: [Arc<Pool>; 3],
+    own: [Arc<Pool>; 5],
     pub(crate) pinned: PinnedRanges,
     pub(crate) image_slots: Slots,
     /// Those of the application's queues.
@@ -57,7 +57,8 @@ impl Engine {
         let pool = |placement| Pool::new(device.clone(), placement, &caps);
         Arc::new(Self {
             buffers: pool(Placement::Device),
-            own: [Placement::Device, Placement::Upload, Placement::Host].map(pool),
+            own: [Placement::Device, Placement::Upload, Placement::Host, Placement::Mirrored, Placement::Unified]
+                .map(pool),
             pinned: PinnedRanges::default(),
             image_slots: Slots::default(),
             schedulers: Mutex::default(),
@@ -75,7 +76,7 @@ impl Engine {
         &self.device
     }
 
-    /// Memory for the driver's own data.
+    /// Memory for the driver's own data, or shared virtual memory.
     pub fn allocate(&self, bytes: u64, placement: Placement) -> Result<Block> {
         self.allocate_from(&self.own[placement as usize], bytes)
     }
@@ -99,11 +100,6 @@ impl Engine {
             pool.allocate(bytes)
         };
         Ok(pool.allocate(bytes).or_else(retry)?)
-    }
-
-    /// Whether this device can reach a block of host memory.
-    pub(crate) fn reaches(&self, block: &Block) -> bool {
-        block.is_from(&self.own[Placement::Host as usize])
     }
 
     /// Gives the memory that the pools keep for later back to the device.

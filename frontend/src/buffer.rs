@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use trefoil_core::memory::Buffer;
 
-use crate::memory::{Storage, contents, inherit_flags, validate_flags, validate_host_ptr, validate_no_properties};
+use crate::device_address;
+use crate::memory::{Storage, contents, inherit_flags, validate_flags, validate_host_ptr};
 use crate::prelude::*;
 
 /// Checks that `size` bytes at `offset` lie in the buffer.
@@ -35,7 +36,7 @@ fn clCreateBufferWithProperties(
     size: usize,
     host_ptr: *mut c_void,
 ) -> Result<Ref<Mem>> {
-    validate_no_properties(&properties)?;
+    device_address::validate_properties(&properties)?;
     create(context, properties.as_slice(), flags, size as u64, host_ptr)
 }
 
@@ -54,8 +55,15 @@ fn create(
     let is_used = flags & CL_MEM_USE_HOST_PTR != 0;
     // SAFETY: memory to copy is valid during the call, and memory to use for as long as the buffer lives.
     let contents = unsafe { contents(flags, host_ptr, size) }?;
+    let buffer = match is_used.then(|| context.shared_memory.find(host_ptr.addr() as u64, size)).flatten() {
+        Some((shared, offset)) => shared.alias(offset..offset + size),
+        None => Buffer::new(context.core.clone(), size, contents)?,
+    };
+    if device_address::is_wanted(properties) {
+        context.device_addresses.add(&buffer)?;
+    }
     Ok(Object::new(Mem {
-        storage: Storage::Buffer(Buffer::new(context.core.clone(), size, contents)?),
+        storage: Storage::Buffer(buffer),
         context: context.share(),
         parent: None,
         flags,

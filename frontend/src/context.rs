@@ -3,6 +3,7 @@
 use std::ffi::CString;
 
 use trefoil_core::ErrorCallback;
+use trefoil_core::memory::{DeviceAddresses, SharedMemory};
 
 use crate::device::{device_handles, devices_of_type};
 use crate::device_queue::DefaultQueues;
@@ -10,6 +11,8 @@ use crate::platform::Platform;
 use crate::prelude::*;
 
 pub struct Context {
+    pub shared_memory: SharedMemory,
+    pub device_addresses: DeviceAddresses,
     pub core: Arc<trefoil_core::Context>,
     pub default_queues: DefaultQueues,
     properties: Vec<cl_context_properties>,
@@ -93,6 +96,8 @@ fn create(
     }
     let core = trefoil_core::Context::new(devices?, on_error);
     Ok(Object::new(Context {
+        shared_memory: SharedMemory::default(),
+        device_addresses: DeviceAddresses::default(),
         core,
         default_queues: DefaultQueues::default(),
         properties: properties.as_slice().to_vec(),

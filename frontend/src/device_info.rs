@@ -22,6 +22,7 @@ fn identity(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
     let caps = device.caps();
     match name {
         CL_DEVICE_TYPE => reply.value(device_type(device)),
+        CL_DEVICE_SVM_CAPABILITIES => reply.value(crate::svm::capabilities(device)),
         CL_DEVICE_NAME => reply.text(&caps.name),
         CL_DEVICE_VENDOR => reply.text(&caps.vendor_name),
         CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(caps.vendor_id),
@@ -188,7 +189,7 @@ pub fn absent_features(name: cl_device_info, reply: Reply) -> Result<()> {
         CL_DEVICE_PARTITION_TYPE => reply.slice::<cl_device_partition_property>(&[]),
         CL_DEVICE_BUILT_IN_KERNELS => reply.text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => reply.slice::<cl_name_version>(&[]),
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN | CL_DEVICE_SVM_CAPABILITIES => reply.value::<cl_bitfield>(0),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => reply.value::<cl_bitfield>(0),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES => reply.value::<cl_uint>(0),
         _ => reply.unknown(name),
     }

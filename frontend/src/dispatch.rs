@@ -4,8 +4,9 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::prelude::*;
 use crate::{
-    buffer, context, device, device_info, device_queue, event, image, image_info, image_transfer, kernel, kernel_info,
-    launch, memory, optional, pipe, platform, program, program_info, queue, sampler, transfer,
+    buffer, context, device, device_address, device_info, device_queue, event, image, image_info, image_transfer,
+    kernel, kernel_info, launch, memory, optional, pipe, platform, program, program_info, queue, sampler, svm,
+    transfer,
 };
 
 /// Fills each slot with the entry point of its name, or with a function that refuses.
@@ -37,9 +38,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     launch: clEnqueueNDRangeKernel clEnqueueTask clGetKernelSuggestedLocalWorkSize;
     memory: clRetainMemObject clReleaseMemObject clSetMemObjectDestructorCallback clGetMemObjectInfo
         clEnqueueUnmapMemObject clEnqueueMigrateMemObjects;
-    optional: clCreateSubDevices clSetProgramReleaseCallback clEnqueueNativeKernel
-        clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill
-        clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem clSetKernelArgSVMPointer clSetKernelExecInfo;
+    optional: clCreateSubDevices clSetProgramReleaseCallback clEnqueueNativeKernel;
     pipe: clCreatePipe clGetPipeInfo;
     platform: clGetPlatformIDs clGetPlatformInfo clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform
         clUnloadPlatformCompiler clUnloadCompiler;
@@ -51,6 +50,8 @@ pub static DISPATCH: cl_icd_dispatch = table! {
         clGetCommandQueueInfo clSetCommandQueueProperty clFlush clFinish clEnqueueMarkerWithWaitList
         clEnqueueBarrierWithWaitList clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents;
     sampler: clCreateSampler clCreateSamplerWithProperties clRetainSampler clReleaseSampler clGetSamplerInfo;
+    svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
+        clEnqueueSVMMigrateMem clSetKernelArgSVMPointer clSetKernelExecInfo;
     transfer: clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueReadBufferRect clEnqueueWriteBufferRect
         clEnqueueCopyBuffer clEnqueueCopyBufferRect clEnqueueFillBuffer clEnqueueMapBuffer;
     // Extensions that are not offered. The loader calls their slots all the same.
@@ -77,6 +78,7 @@ pub fn extension_function(name: Option<&CStr>) -> *mut c_void {
         b"clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
         b"clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => launch::clGetKernelSuggestedLocalWorkSize as _,
+        b"clSetKernelArgDevicePointerEXT" => device_address::clSetKernelArgDevicePointerEXT as _,
         _ => std::ptr::null_mut(),
     }
 }

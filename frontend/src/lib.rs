@@ -7,6 +7,7 @@ mod boundary;
 mod buffer;
 mod context;
 mod device;
+mod device_address;
 mod device_info;
 mod device_queue;
 mod dispatch;
@@ -27,6 +28,7 @@ mod program_info;
 mod queue;
 mod rect;
 mod sampler;
+mod svm;
 mod transfer;
 
 /// What every file of entry points needs.

@@ -8,6 +8,7 @@ use trefoil_core::queue::Command;
 use trefoil_pipe::HostRange;
 use trefoil_protocol::Access;
 
+use crate::device_address::{self, CL_MEM_DEVICE_ADDRESS_EXT};
 use crate::image::Pitches;
 use crate::image_info::type_and_size;
 use crate::pipe::Pipe;
@@ -148,8 +149,15 @@ pub fn validate_no_properties(properties: &Properties<cl_mem_properties>) -> Res
 }
 
 pub fn validate_map_flags(mem: &Mem, flags: cl_map_flags) -> Result<MapAccess> {
+    let (access, needed) = decode_map_flags(flags)?;
+    mem.validate_host_access(needed)?;
+    Ok(access)
+}
+
+/// The kind of map, and the access that the host needs for it.
+pub fn decode_map_flags(flags: cl_map_flags) -> Result<(MapAccess, Access)> {
     const READ_WRITE: cl_map_flags = CL_MAP_READ | CL_MAP_WRITE;
-    let (access, needed) = match flags {
+    Ok(match flags {
         CL_MAP_READ => (MapAccess::Read, Access::READ),
         CL_MAP_WRITE => (MapAccess::Write, Access::WRITE),
         READ_WRITE => (MapAccess::Write, Access::all()),
@@ -159,9 +167,13 @@ pub fn validate_map_flags(mem: &Mem, flags: cl_map_flags) -> Result<MapAccess> {
         _ => {
             fail!(InvalidValue, "map flags {flags:#x} are not CL_MAP_READ, CL_MAP_WRITE, both, or only the third flag")
         }
-    };
-    mem.validate_host_access(needed)?;
-    Ok(access)
+    })
+}
+
+pub fn validate_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, InvalidValue, "migration flags {flags:#x} have bits outside {known:#x}");
+    Ok(())
 }
 
 /// The application's memory that a command or a memory object works on.
@@ -239,7 +251,8 @@ fn clGetMemObjectInfo(mem: &Object<Mem>, name: cl_mem_info, reply: Reply) -> Res
         CL_MEM_CONTEXT => reply.value(mem.context.handle()),
         CL_MEM_ASSOCIATED_MEMOBJECT => reply.value(mem.parent.as_ref().map_or(ptr::null_mut(), |it| it.handle())),
         CL_MEM_OFFSET => reply.value(offset as usize),
-        CL_MEM_USES_SVM_POINTER => reply.flag(false),
+        CL_MEM_USES_SVM_POINTER => reply.flag(mem.buffer().is_ok_and(|buffer| buffer.is_shared_virtual_memory())),
+        CL_MEM_DEVICE_ADDRESS_EXT => reply.slice(&device_address::addresses(mem)?),
         CL_MEM_PROPERTIES => reply.slice(&mem.properties),
         _ => reply.unknown(name),
     }
@@ -274,8 +287,7 @@ fn clEnqueueMigrateMemObjects(
 ) -> Result<()> {
     let mems = mems.required()?;
     mems.iter().try_for_each(|mem| queue.context.validate_owns(mem))?;
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    ensure!(flags & !known == 0, InvalidValue, "migration flags {flags:#x} have bits outside {known:#x}");
+    validate_migration_flags(flags)?;
 
     // The host reaches memory wherever it is, so nothing is gained by moving it there.
     let command = if flags & CL_MIGRATE_MEM_OBJECT_HOST != 0 {

@@ -176,7 +176,7 @@ fn clFinish(queue: &Object<Queue>) -> Result<()> {
 
 #[apply(entry_point)]
 fn clEnqueueMarkerWithWaitList(queue: &Object<Queue>, events: Events) -> Result<()> {
-    events.enqueue(queue, CL_COMMAND_MARKER, false, Command::Marker)
+    events.enqueue(queue, CL_COMMAND_MARKER, false, Command::Join)
 }
 
 #[apply(entry_point)]
@@ -186,7 +186,7 @@ fn clEnqueueBarrierWithWaitList(queue: &Object<Queue>, events: Events) -> Result
 
 #[apply(entry_point)]
 fn clEnqueueMarker(queue: &Object<Queue>, event: Out<cl_event>) -> Result<()> {
-    Events::new(List::EMPTY, event.require("event")?).enqueue(queue, CL_COMMAND_MARKER, false, Command::Marker)
+    Events::new(List::EMPTY, event.require("event")?).enqueue(queue, CL_COMMAND_MARKER, false, Command::Join)
 }
 
 #[apply(entry_point)]

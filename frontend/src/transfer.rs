@@ -212,7 +212,7 @@ fn clEnqueueFillBuffer(
     events.enqueue(queue, CL_COMMAND_FILL_BUFFER, false, command)
 }
 
-fn validate_pattern(pattern: In<c_void>, bytes: usize, offset: usize, size: usize) -> Result<Pattern> {
+pub fn validate_pattern(pattern: In<c_void>, bytes: usize, offset: usize, size: usize) -> Result<Pattern> {
     ensure!(
         bytes.is_power_of_two() && bytes <= MAX_PATTERN_BYTES,
         InvalidValue,

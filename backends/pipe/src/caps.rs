@@ -24,6 +24,7 @@ pub struct Caps {
     pub max_allocation_bytes: u64,
     /// The host reads and writes [`crate::Placement::Device`] memory as fast as its own.
     pub shares_memory: bool,
+    pub shared_addresses: SharedAddresses,
     pub local_bytes: u32,
 
     /// Work-items in a group: in all, and in each dimension.
@@ -47,6 +48,19 @@ pub enum DeviceKind {
     DiscreteGpu,
     IntegratedGpu,
     Cpu,
+}
+
+/// How far a pointer can mean the same to the host and the device. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SharedAddresses {
+    #[default]
+    None,
+    /// There is [`crate::Placement::Mirrored`] memory.
+    Mirrored,
+    /// There is [`crate::Placement::Unified`] memory.
+    Unified,
+    /// The device runs in the host's address space: imported memory keeps its address, and both share their atomics.
+    Host,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

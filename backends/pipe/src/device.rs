@@ -55,6 +55,10 @@ pub enum Placement {
     Upload,
     /// Cached host memory that the device can reach.
     Host,
+    /// Fastest for kernels, and the host has the same addresses: as its view, or else as a [`Memory::mirror`].
+    Mirrored,
+    /// As `Host`, and the host's view lies at the device's address.
+    Unified,
 }
 
 pub trait Memory: Send + Sync {
@@ -62,6 +66,8 @@ pub trait Memory: Send + Sync {
     fn address(&self) -> u64;
     /// The host's view, which is valid for as long as this memory lives.
     fn host(&self) -> Option<HostRange>;
+    /// Plain host memory at the device's address, which the device does not see.
+    fn mirror(&self) -> Option<HostRange>;
     fn as_any(&self) -> &dyn Any;
 }
 

@@ -3,8 +3,8 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use ash::vk;
-use trefoil_pipe::{Adapter, Caps, Device, Enumeration, Rejection, Result};
+use ash::{ext, khr, vk};
+use trefoil_pipe::{Adapter, Caps, Device, Enumeration, Rejection, Result, SharedAddresses};
 
 use crate::device::VulkanDevice;
 use crate::error::During;
@@ -117,9 +117,11 @@ impl Physical {
         if local_bytes < MIN_LOCAL_BYTES {
             return Err(format!("it has {local_bytes} bytes of local memory, and {MIN_LOCAL_BYTES} are needed"));
         }
-        let extensions = Extensions::of(&instance.raw, raw, options).map_err(|error| error.to_string())?;
+        let mut extensions = Extensions::of(&instance.raw, raw, options).map_err(|error| error.to_string())?;
         let properties = Properties::of(&instance.raw, raw, &extensions);
         let quirks = Quirks::of(&properties)?;
+        let placed_maps = [ext::map_memory_placed::NAME, khr::map_memory2::NAME];
+        extensions.keep_together(&placed_maps, quirks.shared_addresses == SharedAddresses::Unified);
         let features = Features::of(&instance.raw, raw, &extensions)?;
 
         // SAFETY: the device belongs to this instance.

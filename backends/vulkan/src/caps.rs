@@ -1,7 +1,7 @@
 //! Describes a physical device to the core and the compiler.
 
 use ash::{ext, vk};
-use trefoil_pipe::{Caps, DeviceKind, PciAddress, SubGroupOperations};
+use trefoil_pipe::{Caps, DeviceKind, PciAddress, SharedAddresses, SubGroupOperations};
 use trefoil_protocol::{FloatControls, FloatTraits, Isa, Target, VulkanTarget};
 
 use crate::adapter::{Physical, text};
@@ -40,6 +40,7 @@ impl Physical {
             memory_bytes,
             max_allocation_bytes: memory_bytes.min(v11.max_memory_allocation_size).min(max_buffer_bytes.unwrap_or(!0)),
             shares_memory: self.shares_memory,
+            shared_addresses: self.shared_addresses(),
             local_bytes: core.limits.max_compute_shared_memory_size,
             max_block_items: core.limits.max_compute_work_group_invocations,
             max_block: core.limits.max_compute_work_group_size,
@@ -60,6 +61,14 @@ impl Physical {
 
     pub(crate) fn device_memory_flags(&self) -> vk::MemoryPropertyFlags {
         if self.shares_memory { SHARED } else { vk::MemoryPropertyFlags::DEVICE_LOCAL }
+    }
+
+    fn shared_addresses(&self) -> SharedAddresses {
+        let can_place_maps = all(&[self.features.placed_maps.memory_map_placed]);
+        match self.quirks.shared_addresses {
+            SharedAddresses::Unified if !can_place_maps => SharedAddresses::Mirrored,
+            level => level,
+        }
     }
 
     fn kind(&self) -> DeviceKind {

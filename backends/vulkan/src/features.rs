@@ -12,10 +12,12 @@ const OPTIONAL_EXTENSIONS: &[&CStr] = &[
     amd::shader_core_properties2::NAME,
     ext::calibrated_timestamps::NAME,
     ext::external_memory_host::NAME,
+    ext::map_memory_placed::NAME,
     ext::pci_bus_info::NAME,
     ext::robustness2::NAME,
     ext::shader_atomic_float::NAME,
     khr::maintenance4::NAME,
+    khr::map_memory2::NAME,
     khr::shader_clock::NAME,
     khr::shader_float_controls2::NAME,
     khr::shader_integer_dot_product::NAME,
@@ -37,6 +39,13 @@ impl Extensions {
                 && !options.masked_extensions.iter().any(|mask| mask == "all" || mask.as_bytes() == name.to_bytes())
         };
         Ok(Self(OPTIONAL_EXTENSIONS.iter().copied().filter(usable).collect()))
+    }
+
+    /// Keeps extensions that work only together if they are wanted and the device has them all.
+    pub(crate) fn keep_together(&mut self, names: &[&CStr], wanted: bool) {
+        if !(wanted && names.iter().all(|name| self.has(name))) {
+            self.0.retain(|name| !names.contains(name));
+        }
     }
 
     pub(crate) fn has(&self, name: &CStr) -> bool {
@@ -88,6 +97,7 @@ features! {
         if khr::workgroup_memory_explicit_layout::NAME,
     float_controls2: PhysicalDeviceShaderFloatControls2FeaturesKHR if khr::shader_float_controls2::NAME,
     maintenance4: PhysicalDeviceMaintenance4Features if khr::maintenance4::NAME,
+    placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT if ext::map_memory_placed::NAME,
     reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR if khr::shader_maximal_reconvergence::NAME,
     robustness2: PhysicalDeviceRobustness2FeaturesEXT if ext::robustness2::NAME,
 }

@@ -1,6 +1,7 @@
 //! The Vulkan backend.
 
 mod adapter;
+mod barriers;
 mod caps;
 mod clock;
 mod device;
@@ -11,6 +12,7 @@ mod memory;
 mod pipeline;
 mod properties;
 mod quirks;
+mod same_address;
 mod stream;
 mod timeline;
 

@@ -11,6 +11,7 @@ use trefoil_pipe::{Error, HostRange, Memory, Placement, Result};
 use crate::device::Shared;
 use crate::error::During;
 use crate::properties::{CACHED, MAPPED};
+use crate::same_address::{self, Reservation};
 
 const HOST_PAGES: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
@@ -19,12 +20,13 @@ pub(crate) struct VulkanMemory {
     shared: Arc<Shared>,
     backing: Option<Backing>,
     address: u64,
-    host: Option<HostRange>,
+    pub(crate) host: Option<HostRange>,
+    pub(crate) mirror: Option<Reservation>,
 }
 
 enum Backing {
     Allocated(Allocation),
-    Imported(vk::DeviceMemory),
+    Whole(vk::DeviceMemory),
 }
 
 impl VulkanMemory {
@@ -33,13 +35,14 @@ impl VulkanMemory {
     }
 
     pub(crate) fn allocate(shared: &Arc<Shared>, bytes: u64, placement: Placement) -> Result<Self> {
-        let (mut memory, requirements) = Self::unbound(shared, bytes, &vk::BufferCreateInfo::default())?;
         let physical = &shared.physical;
         let best_first: &[_] = match placement {
             Placement::Device => &[physical.device_memory_flags()],
             Placement::Upload => &[MAPPED | vk::MemoryPropertyFlags::DEVICE_LOCAL, MAPPED],
             Placement::Host => &[CACHED, MAPPED],
+            Placement::Mirrored | Placement::Unified => return same_address::allocate(shared, bytes, placement),
         };
+        let (mut memory, requirements) = Self::unbound(shared, bytes, &vk::BufferCreateInfo::default())?;
         let mut allocation = Err(Error::Failed(format!("the device has no memory type for {placement:?} buffers")));
         for &flags in best_first {
             let Some(index) = physical.properties.memory_type(requirements.memory_type_bits, flags) else { continue };
@@ -62,6 +65,20 @@ impl VulkanMemory {
             memory.host = allocation.mapped_ptr().map(view);
         }
         memory.bind(Backing::Allocated(allocation))
+    }
+
+    /// Unmapped memory with an allocation of its own, which is also returned, with its size.
+    pub(crate) fn whole(
+        shared: &Arc<Shared>,
+        bytes: u64,
+        flags: vk::MemoryPropertyFlags,
+    ) -> Result<(Self, vk::DeviceMemory, u64)> {
+        let (memory, requirements) = Self::unbound(shared, bytes, &vk::BufferCreateInfo::default())?;
+        let index = shared.physical.properties.memory_type(requirements.memory_type_bits, flags);
+        let index = index.ok_or_else(|| Error::Failed(format!("the device has no memory type with {flags:?}")))?;
+        let info = vk::MemoryAllocateInfo::default().allocation_size(requirements.size).memory_type_index(index);
+        let raw = allocate_addressable(shared, info)?;
+        Ok((memory.bind(Backing::Whole(raw))?, raw, requirements.size))
     }
 
     pub(crate) fn import(shared: &Arc<Shared>, range: HostRange) -> Option<Self> {
@@ -89,16 +106,14 @@ impl VulkanMemory {
             physical.properties.memory_type(importable.memory_type_bits & requirements.memory_type_bits, MAPPED)?;
         let mut pages =
             vk::ImportMemoryHostPointerInfoEXT::default().handle_type(HOST_PAGES).host_pointer(start.cast());
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let info = vk::MemoryAllocateInfo::default()
             .allocation_size(bytes as u64)
             .memory_type_index(index)
-            .push_next(&mut pages)
-            .push_next(&mut flags);
+            .push_next(&mut pages);
+        let imported = allocate_addressable(shared, info).ok()?;
         // SAFETY: the pages around a valid range are mapped, and the range's maker keeps them so.
-        let (imported, view) = unsafe { (shared.raw.allocate_memory(&info, None).ok()?, HostRange::new(start, bytes)) };
-        memory.host = Some(view);
-        memory.bind(Backing::Imported(imported)).ok()
+        memory.host = Some(unsafe { HostRange::new(start, bytes) });
+        memory.bind(Backing::Whole(imported)).ok()
     }
 
     fn unbound(
@@ -117,7 +132,7 @@ impl VulkanMemory {
             unsafe { shared.raw.create_buffer(&info.size(bytes).usage(usage), None) }.during("vkCreateBuffer")?;
         // SAFETY: the buffer was just made.
         let requirements = unsafe { shared.raw.get_buffer_memory_requirements(buffer) };
-        Ok((Self { buffer, shared: shared.clone(), backing: None, address: 0, host: None }, requirements))
+        Ok((Self { buffer, shared: shared.clone(), backing: None, address: 0, host: None, mirror: None }, requirements))
     }
 
     fn bind(mut self, backing: Backing) -> Result<Self> {
@@ -126,7 +141,7 @@ impl VulkanMemory {
         unsafe {
             let (memory, offset) = match self.backing.insert(backing) {
                 Backing::Allocated(allocation) => (allocation.memory(), allocation.offset()),
-                Backing::Imported(memory) => (*memory, 0),
+                Backing::Whole(memory) => (*memory, 0),
             };
             device.bind_buffer_memory(self.buffer, memory, offset).during("vkBindBufferMemory")?;
             self.address =
@@ -136,6 +151,12 @@ impl VulkanMemory {
     }
 }
 
+fn allocate_addressable(shared: &Shared, info: vk::MemoryAllocateInfo<'_>) -> Result<vk::DeviceMemory> {
+    let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+    // SAFETY: the description is valid, and buffer device addresses are enabled.
+    unsafe { shared.raw.allocate_memory(&info.push_next(&mut flags), None) }.during("vkAllocateMemory")
+}
+
 impl Memory for VulkanMemory {
     fn address(&self) -> u64 {
         self.address
@@ -143,6 +164,10 @@ impl Memory for VulkanMemory {
 
     fn host(&self) -> Option<HostRange> {
         self.host
+    }
+
+    fn mirror(&self) -> Option<HostRange> {
+        self.mirror.as_ref().map(Reservation::range)
     }
 
     fn as_any(&self) -> &dyn Any {
@@ -159,7 +184,7 @@ impl Drop for VulkanMemory {
             // Freeing fails only for an allocation of another allocator.
             Some(Backing::Allocated(allocation)) => drop(self.shared.allocator.lock().free(allocation)),
             // SAFETY: its only buffer is gone.
-            Some(Backing::Imported(memory)) => unsafe { self.shared.raw.free_memory(memory, None) },
+            Some(Backing::Whole(memory)) => unsafe { self.shared.raw.free_memory(memory, None) },
             None => {}
         }
     }

@@ -43,6 +43,7 @@ properties! {
     host_import: PhysicalDeviceExternalMemoryHostPropertiesEXT if ext::external_memory_host::NAME,
     maintenance4: PhysicalDeviceMaintenance4Properties if khr::maintenance4::NAME,
     nvidia_cores: PhysicalDeviceShaderSMBuiltinsPropertiesNV if nv::shader_sm_builtins::NAME,
+    placed_maps: PhysicalDeviceMapMemoryPlacedPropertiesEXT if ext::map_memory_placed::NAME,
     pci: PhysicalDevicePCIBusInfoPropertiesEXT if ext::pci_bus_info::NAME,
 }
 

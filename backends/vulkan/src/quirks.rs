@@ -1,6 +1,7 @@
 //! What drivers really do where Vulkan leaves it open, in one table.
 
 use ash::vk;
+use trefoil_pipe::SharedAddresses;
 use trefoil_protocol::Vendor;
 
 use crate::adapter::text;
@@ -13,6 +14,8 @@ pub(crate) struct Quirks {
     pub(crate) fused_fma: [bool; 3],
     /// Denormals are kept, for 16, 32 and 64 bits, although the driver offers no execution mode that asks for it.
     pub(crate) keeps_denormals: [bool; 3],
+    /// What the range of its device addresses allows. RADV's and Intel's lie where no process can map anything.
+    pub(crate) shared_addresses: SharedAddresses,
 }
 
 impl Quirks {
@@ -24,16 +27,18 @@ impl Quirks {
     fn lookup(driver: vk::DriverId, info: &str) -> Result<Self, String> {
         const FUSED: [bool; 3] = [false, true, true];
         const FP64: [bool; 3] = [false, false, true];
-        let nothing = Self::default();
+        let lavapipe = Self { shared_addresses: SharedAddresses::Host, ..Self::default() };
         Ok(match driver {
-            vk::DriverId::NVIDIA_PROPRIETARY => Self { fused_fma: FUSED, keeps_denormals: FP64 },
+            vk::DriverId::NVIDIA_PROPRIETARY => {
+                Self { fused_fma: FUSED, keeps_denormals: FP64, shared_addresses: SharedAddresses::Unified }
+            }
             vk::DriverId::MESA_LLVMPIPE => match mesa_version(info).unwrap_or_default() {
                 (..25, _) => return Err(format!("lavapipe before 25.0 silently cuts long loops, and this is {info}")),
-                (25, 0) => Self { keeps_denormals: FP64, ..nothing },
-                (25, _) | (26, ..2) => nothing,
-                _ => Self { fused_fma: FUSED, ..nothing },
+                (25, 0) => Self { keeps_denormals: FP64, ..lavapipe },
+                (25, _) | (26, ..2) => lavapipe,
+                _ => Self { fused_fma: FUSED, ..lavapipe },
             },
-            _ => nothing,
+            _ => Self::default(),
         })
     }
 }

@@ -9,21 +9,13 @@ use ash::vk;
 use smallvec::SmallVec;
 use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Memory, Pipeline, Result, Serial, Stream, Texels, Timeline};
 
+use crate::barriers::{self, Barriers, Stages, WORK, Work};
 use crate::device::Shared;
 use crate::error::During;
 use crate::image;
 use crate::memory::VulkanMemory;
 use crate::pipeline::VulkanPipeline;
 use crate::timeline::VulkanTimeline;
-
-type Stages = vk::PipelineStageFlags;
-type Accesses = vk::AccessFlags;
-
-pub(crate) const WORK: Stages = Stages::from_raw(Stages::COMPUTE_SHADER.as_raw() | Stages::TRANSFER.as_raw());
-pub(crate) const WRITES: Accesses =
-    Accesses::from_raw(Accesses::SHADER_WRITE.as_raw() | Accesses::TRANSFER_WRITE.as_raw());
-pub(crate) const READS: Accesses =
-    Accesses::from_raw(Accesses::SHADER_READ.as_raw() | Accesses::TRANSFER_READ.as_raw());
 
 /// With a few slots in turn, one look at the semaphore frees several.
 const MIN_SLOTS: usize = 4;
@@ -46,6 +38,7 @@ pub(crate) struct VulkanStream {
     queue: usize,
     timeline: Arc<VulkanTimeline>,
     open: Slot,
+    barriers: Barriers,
     bound: vk::Pipeline,
     /// Whether the open batch has bound the images' descriptors, and whether it uses images at all.
     images_bound: bool,
@@ -63,6 +56,7 @@ impl VulkanStream {
             queue,
             timeline,
             open: Slot::default(),
+            barriers: Barriers::default(),
             bound: vk::Pipeline::null(),
             images_bound: false,
             uses_images: false,
@@ -107,19 +101,20 @@ impl VulkanStream {
             .during("vkResetCommandPool")
     }
 
-    fn memory_barrier(&self, from: (Stages, Accesses), to: (Stages, Accesses)) {
-        let barrier = vk::MemoryBarrier::default().src_access_mask(from.1).dst_access_mask(to.1);
-        let flags = vk::DependencyFlags::empty();
-        // SAFETY: the command buffer is recording, and a compute queue has these stages.
-        unsafe { self.shared.raw.cmd_pipeline_barrier(self.commands(), from.0, to.0, flags, &[barrier], &[], &[]) };
+    /// Records the barrier that the next command has to wait behind, if any.
+    fn before(&mut self, work: Work) {
+        barriers::record(&self.shared.raw, self.open.commands, self.barriers.before(work), work.stage());
     }
 
     /// Ends the batch: its writes go to later batches and to the host, and then the flag says so.
     fn record_completion(&mut self, serial: Serial) {
-        self.memory_barrier((WORK, WRITES), (WORK | Stages::HOST, READS | WRITES | Accesses::HOST_READ));
+        let (device, commands) = (&self.shared.raw, self.commands());
+        // Without any command, the flag must still follow the previous batch's.
+        let used = if self.barriers.used.is_empty() { WORK } else { self.barriers.used };
+        barriers::record(device, commands, used, WORK | Stages::HOST);
         // SAFETY: the command buffer is recording, and the flag outlives it.
-        unsafe { self.shared.raw.cmd_fill_buffer(self.commands(), self.timeline.flag.buffer, 0, 4, serial as u32) };
-        self.memory_barrier((Stages::TRANSFER, Accesses::TRANSFER_WRITE), (Stages::HOST, Accesses::HOST_READ));
+        unsafe { device.cmd_fill_buffer(commands, self.timeline.flag.buffer, 0, 4, serial as u32) };
+        barriers::record(device, commands, Stages::TRANSFER, Stages::TRANSFER | Stages::HOST);
     }
 }
 
@@ -130,6 +125,7 @@ impl Stream for VulkanStream {
 
     fn begin(&mut self) -> Result<()> {
         self.prepare_slot()?;
+        self.barriers = Barriers::default();
         self.bound = vk::Pipeline::null();
         (self.images_bound, self.uses_images) = (false, false);
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
@@ -145,10 +141,11 @@ impl Stream for VulkanStream {
     }
 
     fn barrier(&mut self) {
-        self.memory_barrier((WORK, WRITES), (WORK, READS | WRITES));
+        self.barriers.ask();
     }
 
     fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], [x, y, z]: [u32; 3]) {
+        self.before(Work::Kernel);
         let &VulkanPipeline { raw: pipeline, uses_images, .. } = VulkanPipeline::of(pipeline);
         let (device, commands) = (&self.shared.raw, self.commands());
         if uses_images && !self.images_bound {
@@ -168,6 +165,7 @@ impl Stream for VulkanStream {
     }
 
     fn copy(&mut self, from: &dyn Memory, to: &dyn Memory, regions: &[CopyRegion]) {
+        self.before(Work::Copy);
         let regions: SmallVec<[_; 4]> = regions
             .iter()
             .map(|region| vk::BufferCopy { src_offset: region.from, dst_offset: region.to, size: region.bytes })
@@ -178,6 +176,7 @@ impl Stream for VulkanStream {
     }
 
     fn fill(&mut self, memory: &dyn Memory, offset: u64, bytes: u64, word: u32) {
+        self.before(Work::Copy);
         // SAFETY: the command buffer is recording. The core keeps the memory alive, and the range inside it.
         unsafe {
             self.shared.raw.cmd_fill_buffer(self.commands(), VulkanMemory::of(memory).buffer, offset, bytes, word)
@@ -185,6 +184,7 @@ impl Stream for VulkanStream {
     }
 
     fn copy_texels(&mut self, from: Texels<'_>, to: Texels<'_>, size: [u32; 3]) {
+        self.before(Work::Copy);
         self.uses_images = true;
         image::copy_texels(&self.shared.raw, self.commands(), from, to, size);
     }

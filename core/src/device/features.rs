@@ -48,6 +48,7 @@ const READ_WRITE_IMAGES: Need = Need("images, and storage images that are read w
 const PCI: Need = Need("a PCI address", |caps| caps.pci.is_some());
 
 const TABLE: &[Feature] = &[
+    Feature { version: Version(1, 0, 2), ..api("cl_ext_buffer_device_address", ANY) },
     api("cl_khr_create_command_queue", ANY),
     api("cl_khr_device_uuid", ANY),
     api("cl_khr_extended_versioning", ANY),

@@ -44,7 +44,7 @@ impl Limits {
             printf_buffer_bytes: 1 << 20,
             cache_line_bytes: if caps.kind == DeviceKind::Cpu { 64 } else { 128 },
             non_uniform_blocks: false,
-            out_of_order_queues: false,
+            out_of_order_queues: true,
             max_variable_bytes: 1 << 24,
             spirv_versions: &[],
         }

@@ -18,6 +18,8 @@ pub enum Arg<'a> {
     Value(&'a [u8]),
     Buffer(Option<&'a Arc<Buffer>>),
     Image(&'a Arc<Image>),
+    /// A raw pointer, and the buffers that it may point into.
+    Address(u64, &'a [Arc<Buffer>]),
     /// The size in bytes.
     Local(usize),
     /// OpenCL C's `CLK_*` bits.
@@ -33,6 +35,7 @@ pub(crate) enum Slot {
     /// A kernel keeps no memory alive: applications hold kernels for long, and expect a release to free.
     Buffer(Weak<Buffer>),
     Image(Weak<Image>),
+    Address(u64, SmallVec<[Weak<Buffer>; 1]>),
     Local(u64),
     Queue(Arc<Queue>),
 }
@@ -40,6 +43,8 @@ pub(crate) enum Slot {
 #[derive(Clone)]
 pub(crate) struct Args {
     pub slots: Vec<Slot>,
+    /// What the kernel may reach through pointers that are not arguments.
+    pub indirect: Vec<Weak<Buffer>>,
     unset: usize,
     /// Goes up with each change that can matter to the choice of a variant.
     pub revision: u64,
@@ -47,7 +52,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub fn new(count: usize) -> Self {
-        Self { slots: vec![Slot::Unset; count], unset: count, revision: 0 }
+        Self { slots: vec![Slot::Unset; count], indirect: Vec::new(), unset: count, revision: 0 }
     }
 
     pub fn first_unset(&self) -> Option<usize> {
@@ -78,6 +83,10 @@ impl Args {
                 ensure!(given == shape, InvalidMemObject, "takes a {shape}, not a {given}");
                 let old = std::mem::replace(slot, Slot::Image(Arc::downgrade(image)));
                 !matches!(old, Slot::Image(old) if old.as_ptr() == Arc::as_ptr(image))
+            }
+            (ArgKind::Global | ArgKind::Constant, Arg::Address(address, buffers)) => {
+                let new = Slot::Address(address, buffers.iter().map(Arc::downgrade).collect());
+                !matches!(std::mem::replace(slot, new), Slot::Address(old, _) if old == address)
             }
             (ArgKind::Local { .. }, Arg::Local(bytes)) => {
                 ensure!(bytes > 0, InvalidArgSize, "is local memory, and its size is 0");
@@ -142,12 +151,16 @@ impl Args {
                 },
                 (Slot::NullBuffer, _) => ArgFact::NullBuffer,
                 (Slot::Local(bytes), _) if locals_fit_easily => ArgFact::Local { bytes: *bytes as u32 },
+                (Slot::Address(address, _), _) => {
+                    let align = 1 << (address | WIDEST_ACCESS_BYTES).trailing_zeros();
+                    ArgFact::Buffer { align, distinct: false, small: false }
+                }
                 (Slot::Buffer(buffer), _) => match buffer.upgrade() {
                     Some(buffer) => {
                         let (address, size) = (buffer.address(engine)?, buffer.size());
                         ranges.push((address, address + size, index));
                         let align = 1 << (address | WIDEST_ACCESS_BYTES).trailing_zeros();
-                        ArgFact::Buffer { align, distinct: true, small: size < SMALL_BUFFER_BYTES }
+                        ArgFact::Buffer { align, distinct: !buffer.is_exposed(), small: size < SMALL_BUFFER_BYTES }
                     }
                     None => ArgFact::Unknown,
                 },

@@ -5,7 +5,7 @@ mod code;
 mod facts;
 mod policy;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use trefoil_protocol::{ArgDeclaration, ArgInfo, ArgKind, KernelInfo};
@@ -15,6 +15,7 @@ pub(crate) use self::args::{Args, Slot};
 pub(crate) use self::code::{KernelCode, Variant};
 pub(crate) use self::facts::group_extent;
 use crate::launch::Planner;
+use crate::memory::Buffer;
 use crate::program::Executable;
 use crate::{Context, Device, Program, Result, ensure, error, fail};
 
@@ -111,6 +112,16 @@ impl Kernel {
         self.state.lock().args.set(index as usize, kind, arg).map_err(|why| {
             crate::Error::new(why.code(), format_args!("argument {index} of `{}` {}", self.info().name, why.reason()))
         })
+    }
+
+    /// Replaces those of the buffers that the kernel reaches other than through its arguments that are of one kind:
+    /// shared virtual memory, or not.
+    pub fn set_indirect(&self, is_shared: bool, buffers: &[Arc<Buffer>]) {
+        let others = self.state.lock().args.indirect.clone();
+        let is_other =
+            |buffer: &Weak<Buffer>| buffer.upgrade().is_some_and(|it| it.is_shared_virtual_memory() != is_shared);
+        let all = others.into_iter().filter(is_other).chain(buffers.iter().map(Arc::downgrade)).collect();
+        self.state.lock().args.indirect = all;
     }
 
     /// The first argument that has not been set.

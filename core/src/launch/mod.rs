@@ -6,7 +6,7 @@ mod cut;
 mod pace;
 mod plan;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use smallvec::{SmallVec, smallvec};
@@ -21,7 +21,7 @@ use self::plan::Plan;
 pub(crate) use self::plan::Planner;
 use crate::family::{self, Member};
 use crate::kernel::{Args, Slot, State};
-use crate::memory::{Block, Use};
+use crate::memory::{Block, Buffer, Use};
 use crate::printf::PrintfBuffer;
 use crate::queue::{Command, Dispatch, Enqueue, Event, Launch, Queue};
 use crate::{Device, DeviceKernel, Kernel, Result, ensure, fail};
@@ -144,6 +144,10 @@ fn capture(
                     field[..Handle::BYTES].copy_from_slice(&handle.to_bytes());
                     launch.uses.extend(uses);
                 }
+                Slot::Address(address, buffers) => {
+                    put_u64(field, *address);
+                    launch.uses.extend(uses_of(buffers, shader.arg_access[index as usize]));
+                }
                 Slot::Local(_) => {
                     put_u32(field, plan.local_offsets.iter().find(|local| local.0 == index).map_or(0, |local| local.1));
                 }
@@ -163,7 +167,13 @@ fn capture(
             Input::LaunchNumber => put_u32(field, member.map_or(0, |it| it.number)),
         }
     }
+    launch.uses.extend(uses_of(&args.indirect, shader.other_access));
     Ok(inputs)
+}
+
+/// A pointer into memory that has been freed is harmless as long as the kernel does not follow it.
+fn uses_of(buffers: &[Weak<Buffer>], access: Access) -> impl Iterator<Item = Use> {
+    buffers.iter().filter_map(Weak::upgrade).map(move |buffer| Use::new(buffer, access))
 }
 
 fn put_u32(field: &mut [u8], value: u32) {

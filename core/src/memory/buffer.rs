@@ -1,6 +1,7 @@
 //! Buffers and sub-buffers, and their contents on each device of a context.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -9,6 +10,7 @@ use trefoil_pipe::{Caps, HostRange};
 use trefoil_protocol::Access;
 
 use super::map::Mapping;
+use super::pinned::Pinned;
 use super::pool::MAX_OVERHEAD;
 use super::residency::Residency;
 use super::{Block, Resource, Span};
@@ -52,6 +54,10 @@ struct Store {
     span: Span,
     size: u64,
     host: Option<HostRange>,
+    /// Only for shared virtual memory. It is empty where the devices work on a copy.
+    shared: Option<Vec<Pinned>>,
+    /// The application knows the address, so kernels may reach the memory other than through their arguments.
+    is_exposed: AtomicBool,
     /// One for each device of the context, made when that device first needs it.
     blocks: SmallVec<[OnceLock<Arc<Block>>; 1]>,
     /// Only in a context with several devices.
@@ -71,6 +77,8 @@ impl Buffer {
             span: Span::unique(),
             size,
             host,
+            shared: None,
+            is_exposed: AtomicBool::new(false),
             blocks: devices.iter().map(|_| OnceLock::new()).collect(),
             residency: (!is_alone).then(|| Mutex::new(Residency::new(initial.is_some().into()))),
         };
@@ -79,7 +87,7 @@ impl Buffer {
             let can_import = |range: &HostRange| {
                 is_alone && engine.caps().shares_memory && range.addresses().start % BASE_ALIGN == 0
             };
-            match host.filter(can_import).and_then(|range| Block::import(&**engine.device(), range)) {
+            match host.filter(can_import).and_then(|range| Block::import(engine.device(), range)) {
                 Some(block) => drop(store.blocks[0].set(Arc::new(block))),
                 None => {
                     let block = store.block(0, engine)?;
@@ -88,6 +96,39 @@ impl Buffer {
             }
         }
         Ok(Self::over(Arc::new(store), 0..size, None, context))
+    }
+
+    /// Shared virtual memory: `blocks` has one for each device of the context, all at the address of `host`.
+    pub(super) fn shared(context: Arc<Context>, host: HostRange, blocks: &[(&Arc<Engine>, Arc<Block>)]) -> Arc<Self> {
+        let size = host.len() as u64;
+        let store = Store {
+            // It conflicts with transfers that name it by a host pointer.
+            span: Span::host(host),
+            size,
+            host: Some(host),
+            shared: Some(blocks.iter().filter_map(|(engine, block)| Pinned::of(engine, block.clone())).collect()),
+            is_exposed: AtomicBool::new(true),
+            blocks: blocks.iter().map(|(_, block)| block.clone().into()).collect(),
+            residency: None,
+        };
+        Self::over(Arc::new(store), 0..size, None, context)
+    }
+
+    /// A buffer in its own right, over some of this one's memory.
+    pub fn alias(&self, range: Range<u64>) -> Arc<Self> {
+        Self::over(self.store.clone(), self.in_store(range), None, self.context.clone())
+    }
+
+    pub fn is_shared_virtual_memory(&self) -> bool {
+        self.store.shared.is_some()
+    }
+
+    pub fn is_exposed(&self) -> bool {
+        self.store.is_exposed.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn expose(&self) {
+        self.store.is_exposed.store(true, Ordering::Relaxed);
     }
 
     pub fn sub_buffer(self: &Arc<Self>, range: Range<u64>) -> Arc<Self> {

@@ -1,16 +1,14 @@
 //! Maps. A map is a read into host memory and an unmap is a write from it; either is free where that is the buffer.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use trefoil_pipe::{HostRange, Placement};
+use trefoil_pipe::HostRange;
 
-use super::{Block, Buffer};
-use crate::engine::Engine;
+use super::Buffer;
+use super::pinned::Pinned;
+use crate::Result;
 use crate::queue::{Command, Queue, Transfer};
-use crate::{Code, Result, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MapAccess {
@@ -26,45 +24,6 @@ pub(super) struct Mapping {
     host: HostRange,
     access: MapAccess,
     pinned: Option<Pinned>,
-}
-
-/// Host memory that the device can reach, lent to the application for a map.
-pub(crate) struct Pinned {
-    engine: Arc<Engine>,
-    block: Arc<Block>,
-    pub(crate) host: HostRange,
-}
-
-/// The memory of a device's open maps, by host address. Applications map one buffer to get memory from which they
-/// write to others at full speed, and such transfers need no staging.
-#[derive(Default)]
-pub(crate) struct PinnedRanges(Mutex<BTreeMap<u64, Arc<Block>>>);
-
-impl PinnedRanges {
-    pub(crate) fn containing(&self, range: HostRange) -> Option<Arc<Block>> {
-        let (blocks, range) = (self.0.lock(), range.addresses());
-        let (start, block) = blocks.range(..=range.start).next_back()?;
-        (range.end <= start + block.size()).then(|| block.clone())
-    }
-}
-
-impl Pinned {
-    pub(crate) fn new(engine: &Arc<Engine>, bytes: u64) -> Result<Self> {
-        let block = Arc::new(engine.allocate(bytes, Placement::Host).map_err(|it| it.with_code(Code::MapFailure))?);
-        let host = block.host().ok_or_else(|| error!(MapFailure, "the device's host memory is not mapped"))?;
-        engine.pinned.0.lock().insert(host.addresses().start, block.clone());
-        Ok(Self { engine: engine.clone(), block, host })
-    }
-
-    pub(crate) fn block(&self) -> Arc<Block> {
-        self.block.clone()
-    }
-}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        self.engine.pinned.0.lock().remove(&self.host.addresses().start);
-    }
 }
 
 impl Mapping {

@@ -38,6 +38,7 @@ pub(crate) struct Pool {
 /// One allocation of the backend.
 struct Chunk {
     memory: Box<dyn Memory>,
+    device: Arc<dyn Device>,
     /// The offset of the first aligned byte, and how many can be used from there.
     first: u64,
     bytes: u64,
@@ -152,7 +153,7 @@ impl Pool {
             None => {
                 let memory = self.device.allocate(whole, self.placement)?;
                 let first = memory.address().wrapping_neg() % ALIGN;
-                Arc::new(Chunk { memory, first, bytes: whole - first })
+                Arc::new(Chunk { memory, device: self.device.clone(), first, bytes: whole - first })
             }
         };
         self.used_bytes.fetch_add(chunk.bytes, Ordering::Relaxed);
@@ -179,11 +180,11 @@ impl Block {
     }
 
     /// A block that is the application's own memory, if the device can work on that.
-    pub(crate) fn import(device: &dyn Device, range: HostRange) -> Option<Self> {
+    pub(crate) fn import(device: &Arc<dyn Device>, range: HostRange) -> Option<Self> {
         let memory = device.import(range)?;
         let first = range.addresses().start - memory.host()?.addresses().start;
         let bytes = range.len() as u64;
-        Some(Self::new(Arc::new(Chunk { memory, first, bytes }), first, bytes, None, None))
+        Some(Self::new(Arc::new(Chunk { memory, device: device.clone(), first, bytes }), first, bytes, None, None))
     }
 
     pub fn address(&self) -> u64 {
@@ -192,6 +193,12 @@ impl Block {
 
     pub fn host(&self) -> Option<HostRange> {
         self.host
+    }
+
+    /// The host's memory at the block's own address, if its placement has any.
+    pub(crate) fn at_own_address(&self) -> Option<HostRange> {
+        let mirror = || self.chunk.memory.mirror().map(|all| all.part(self.offset, self.size));
+        self.host.or_else(mirror).filter(|host| host.addresses().start == self.address)
     }
 
     pub fn memory(&self) -> &dyn Memory {
@@ -207,8 +214,8 @@ impl Block {
         self.size
     }
 
-    pub(crate) fn is_from(&self, pool: &Arc<Pool>) -> bool {
-        self.pool.as_ref().is_some_and(|own| Arc::ptr_eq(own, pool))
+    pub(crate) fn is_on(&self, device: &Arc<dyn Device>) -> bool {
+        Arc::ptr_eq(&self.chunk.device, device)
     }
 }
 

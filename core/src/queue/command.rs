@@ -18,8 +18,12 @@ pub type Pattern = SmallVec<[u8; 16]>;
 #[derive(Default)]
 #[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
 pub enum Command {
+    /// Does nothing.
     #[default]
     Marker,
+    /// A marker that, without a wait list, follows all earlier commands even in an out-of-order queue.
+    Join,
+    /// A join that all later commands follow.
     Barrier,
     Read(Transfer),
     Write(Transfer),
@@ -92,7 +96,7 @@ impl Command {
             accessed.try_for_each(|it| it.resource.migrate(engine, it.access, keep_contents))
         };
         match self {
-            Self::Marker | Self::Barrier | Self::Host(_) | Self::Sequence(_) => Ok(()),
+            Self::Marker | Self::Join | Self::Barrier | Self::Host(_) | Self::Sequence(_) => Ok(()),
             Self::Read(transfer) => transfer.migrate(engine, Access::READ),
             Self::Write(transfer) => transfer.migrate(engine, Access::WRITE),
             Self::Copy { from, to, rect } => {

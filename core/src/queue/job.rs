@@ -90,6 +90,22 @@ impl Job {
         self.event.as_ref().filter(|event| event.is_profiled())
     }
 
+    /// Takes a sequence apart into jobs that share its event. Any other command stays one job.
+    pub(super) fn into_parts(mut self) -> Vec<Self> {
+        let (mut rest, mut parts) = (vec![std::mem::take(&mut self.command)], Vec::new());
+        while let Some(command) = rest.pop() {
+            match command {
+                Command::Sequence(commands) if commands.is_empty() => rest.push(Command::Marker),
+                Command::Sequence(commands) => rest.extend(commands.into_iter().rev()),
+                command => {
+                    let (is_first, is_last) = (parts.is_empty(), rest.is_empty());
+                    parts.push(Self { command, event: self.event.clone(), is_first, is_last, ..self });
+                }
+            }
+        }
+        parts
+    }
+
     /// Ends the event of a job that will not be recorded. Its command goes first, with all that it kept alive.
     pub(super) fn end(&mut self, status: Status) {
         self.command = Command::Marker;
@@ -115,8 +131,13 @@ impl Job {
             Command::Write(transfer) => route_transfer(transfer, Access::WRITE, self.blocking, recorder)?,
             Command::Copy { rect, .. } => by_size(rect.bytes(), recorder),
             Command::Fill { range, .. } => by_size(range.end - range.start, recorder),
-            Command::Marker | Command::Barrier | Command::Migrate { .. } if recorder.is_idle() => Route::HostNow,
-            Command::Marker | Command::Barrier | Command::Migrate { .. } => Route::Record,
+            Command::Marker | Command::Join | Command::Barrier | Command::Migrate { .. } => {
+                if recorder.is_idle() {
+                    Route::HostNow
+                } else {
+                    Route::Record
+                }
+            }
             Command::Host(_) => Route::Host,
             Command::Sequence(_) => unreachable!("a queue takes sequences apart"),
         })
@@ -152,7 +173,7 @@ fn route_transfer(transfer: &mut Transfer, access: Access, blocking: bool, recor
     let (is_small, is_read) = (transfer.bytes() <= SMALL_BYTES, access == Access::READ);
     let view = transfer.view(&recorder.engine)?;
     let is_in_place = view.is_some_and(|view| transfer.is_in_place(view, access));
-    let is_pinned = view.is_none() && transfer.find_pinned(&recorder.engine, access);
+    let is_pinned = !is_in_place && transfer.find_pinned(&recorder.engine, access);
     let route = match view {
         Some(_) if recorder.is_idle() && (is_small || is_in_place) => return Ok(Route::HostNow),
         Some(_) if !is_in_place && (blocking || !is_small) => return Ok(Route::Host),

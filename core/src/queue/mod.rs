@@ -11,16 +11,20 @@ mod job;
 mod recorder;
 mod scheduler;
 mod transfer;
+mod unordered;
 mod worker;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 pub use self::command::{Command, DeviceWork, Dispatch, Launch, Pattern};
 pub use self::event::{Event, Profile, Status};
-use self::job::Job;
+use self::job::{Job, Readiness};
 use self::scheduler::Outcome;
 pub(crate) use self::scheduler::Scheduler;
 pub use self::transfer::Transfer;
+use self::unordered::Unordered;
 use crate::engine::Engine;
 use crate::{Code, Context, Device, Result, fail};
 
@@ -42,6 +46,7 @@ pub struct Enqueue<'a> {
 
 pub struct Queue {
     scheduler: Arc<Scheduler>,
+    unordered: Option<Mutex<Unordered>>,
     device: &'static Device,
     properties: QueueProperties,
     context: Arc<Context>,
@@ -52,7 +57,8 @@ impl Queue {
         let scheduler = Scheduler::new(device.engine()?)?;
         scheduler.start_worker()?;
         scheduler.join_device();
-        Ok(Arc::new(Self { scheduler, device, properties, context }))
+        let unordered = properties.out_of_order.then(Mutex::default);
+        Ok(Arc::new(Self { scheduler, unordered, device, properties, context }))
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -75,23 +81,10 @@ impl Queue {
     pub fn enqueue(self: &Arc<Self>, command: Command, how: Enqueue<'_>) -> Result<Option<Arc<Event>>> {
         let event = how.want_event.then(|| Event::of_command(self));
         let migrates = self.context.devices().len() > 1;
-        let mut job = Job { command, event, is_first: true, is_last: true, blocking: how.blocking, migrates };
-        if let Command::Sequence(_) = job.command {
-            self.start_all_but_last(&mut job, how.waits)?;
-        }
-        let outcome = self.scheduler.try_start(&mut job, how.waits)?;
-        let event = match outcome {
-            Outcome::Ended => job.event,
-            Outcome::Recorded(serial) if how.blocking => self.scheduler.wait(serial).map(|()| job.event)?,
-            Outcome::Recorded(_) => job.event,
-            Outcome::Deferred => {
-                if how.blocking && job.event.is_none() {
-                    job.event = Some(Event::of_command(self));
-                }
-                let event = job.event.clone();
-                self.scheduler.defer(job, how.waits);
-                event
-            }
+        let job = Job { command, event, is_first: true, is_last: true, blocking: how.blocking, migrates };
+        let event = match &self.unordered {
+            None => self.start(job, how.waits)?,
+            Some(unordered) => self.start_or_set_aside(unordered, job, how.waits)?,
         };
         match event.as_ref().filter(|_| how.blocking).map(|event| event.wait()) {
             Some(Status::Failed(code)) if code == Code::ExecStatusErrorForEventsInWaitList as i32 => {
@@ -102,25 +95,42 @@ impl Queue {
         }
     }
 
-    /// Takes a sequence apart, and leaves its last command in the job. Each part has the whole wait list, so that
-    /// none runs if that fails.
-    fn start_all_but_last(self: &Arc<Self>, job: &mut Job, waits: &[Arc<Event>]) -> Result<()> {
-        let event = job.event.get_or_insert_with(|| Event::of_command(self)).clone();
-        let mut rest = vec![std::mem::take(&mut job.command)];
-        while let Some(command) = rest.pop() {
-            match command {
-                Command::Sequence(parts) => rest.extend(parts.into_iter().rev()),
-                command if rest.is_empty() => job.command = command,
-                command => {
-                    let mut part = Job { command, event: Some(event.clone()), is_last: false, ..*job };
-                    job.is_first = false;
-                    if let Outcome::Deferred = self.scheduler.try_start(&mut part, waits)? {
-                        self.scheduler.defer(part, waits);
-                    }
+    /// Returns the job's event. A blocking job that has none has completed.
+    #[inline]
+    fn start(self: &Arc<Self>, mut job: Job, waits: &[Arc<Event>]) -> Result<Option<Arc<Event>>> {
+        if let Command::Sequence(_) = job.command {
+            // Each part has the whole wait list, so that none runs if that fails.
+            job.event.get_or_insert_with(|| Event::of_command(self));
+            return job.into_parts().into_iter().try_fold(None, |_, part| self.start(part, waits));
+        }
+        match self.scheduler.try_start(&mut job, waits)? {
+            Outcome::Recorded(serial) if job.blocking && job.is_last => self.scheduler.wait(serial).map(|()| job.event),
+            Outcome::Recorded(_) | Outcome::Ended => Ok(job.event),
+            Outcome::Deferred => {
+                if job.blocking {
+                    job.event.get_or_insert_with(|| Event::of_command(self));
                 }
+                let event = job.event.clone();
+                self.scheduler.defer(job, waits);
+                Ok(event)
             }
         }
-        Ok(())
+    }
+
+    fn start_or_set_aside(
+        self: &Arc<Self>,
+        unordered: &Mutex<Unordered>,
+        mut job: Job,
+        waits: &[Arc<Event>],
+    ) -> Result<Option<Arc<Event>>> {
+        let implied = unordered.lock().implied_waits(&job.command, waits);
+        if implied.is_empty() && !matches!(Readiness::of(waits, &self.scheduler), Readiness::Blocked(_)) {
+            return self.start(job, waits);
+        }
+        let event = job.event.get_or_insert_with(|| Event::of_command(self)).clone();
+        unordered.lock().add(&job.command, &event);
+        unordered::set_aside(&self.scheduler, job.into_parts(), waits, &implied);
+        Ok(Some(event))
     }
 
     /// Commands that are held back need no flush: the worker submits each as soon as it can.
@@ -129,6 +139,8 @@ impl Queue {
     }
 
     pub fn finish(self: &Arc<Self>) -> Result<()> {
+        let aside = self.unordered.as_ref().map(|unordered| unordered.lock().aside());
+        aside.iter().flatten().for_each(|event| _ = event.wait());
         let state = self.scheduler.state.lock();
         let (is_all_recorded, serial) = (!state.is_running && state.backlog.is_empty(), state.recorder.last_serial());
         drop(state);

@@ -312,7 +312,7 @@ impl Recorder {
                 self.open.resources.extend(uses.drain(..).map(|it| it.resource));
                 Ok(())
             }
-            Command::Marker | Command::Barrier => Ok(()),
+            Command::Marker | Command::Join | Command::Barrier => Ok(()),
             Command::Host(_) | Command::Sequence(_) => unreachable!("such a command is never routed to the device"),
         }
     }

@@ -123,12 +123,18 @@ impl Scheduler {
     }
 
     pub(super) fn defer(&self, job: Job, waits: &[Arc<Event>]) {
+        self.append([job], waits);
+        let is_too_long = |state: &mut State| state.backlog.len() > MAX_BACKLOG && !state.is_blocked;
+        self.backlog_moved.wait_while(&mut self.state.lock(), is_too_long);
+    }
+
+    /// Adds to the backlog, and never waits.
+    pub(super) fn append(&self, jobs: impl IntoIterator<Item = Job>, waits: &[Arc<Event>]) {
         let mut state = self.state.lock();
-        state.backlog.push_back((job, waits.to_vec()));
+        state.backlog.extend(jobs.into_iter().map(|job| (job, waits.to_vec())));
         if !state.is_blocked {
             self.worker_wanted.notify_one();
         }
-        self.backlog_moved.wait_while(&mut state, |state| state.backlog.len() > MAX_BACKLOG && !state.is_blocked);
     }
 
     /// Takes a job as far as the host has to. The caller has set `is_running`, or is the only user.

@@ -123,7 +123,7 @@ impl Transfer {
     }
 
     fn reachable(&self, engine: &Engine, access: Access) -> Option<(&Block, u64)> {
-        let block = self.pinned.as_deref().filter(|block| engine.reaches(block))?;
+        let block = self.pinned.as_deref().filter(|block| block.is_on(engine.device()))?;
         let start = self.host.addresses().start - block.host()?.addresses().start;
         let Target::Texture(texture) = &self.target else { return Some((block, start)) };
         let Rect { size, to, .. } = self.as_read(access);

@@ -12,8 +12,9 @@ use rustc_hash::FxHashSet;
 use trefoil_pipe::{Result, Serial, Stream, Timeline};
 
 use super::texture::WHOLE;
+use crate::barriers::{READS, WORK, WRITES};
 use crate::device::Shared;
-use crate::stream::{READS, VulkanStream, WORK, WRITES};
+use crate::stream::VulkanStream;
 
 pub(crate) struct FirstLayout {
     timeline: Arc<dyn Timeline>,

@@ -1,0 +1,122 @@
+//! When memory and threads are given back, and what a forked child may do.
+
+use std::ffi::c_void;
+use std::sync::mpsc::{self, Sender};
+use std::time::{Duration, Instant};
+
+use trefoil_tests::*;
+
+use crate::{ADD, Commands};
+
+/// A number from the process's status file.
+fn status(field: &str) -> u64 {
+    let text = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = text.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// Checks in a process of its own that, after a third of the rounds, the others add less than `kib` to its memory.
+fn assert_flat<F: FnMut()>(rounds: usize, kib: u64, prepare: impl Fn() -> F) {
+    // The validation layer's own records grow.
+    let no_layers = ("VK_INSTANCE_LAYERS", &"" as _);
+    for discrete in ["0", "1"] {
+        in_child(&[("TREFOIL_AS_DISCRETE", &discrete), no_layers], || {
+            let mut round = prepare();
+            (0..rounds / 3).for_each(|_| round());
+            let before = status("VmRSS:");
+            (rounds / 3..rounds).for_each(|_| round());
+            let after = status("VmRSS:");
+            assert!(after < before + kib, "the process grew from {before} to {after} KiB");
+        });
+    }
+}
+
+#[test]
+fn an_application_that_never_waits_is_held_back() {
+    // Unchecked, the writes alone would take 1.2 GiB.
+    assert_flat(6000, 100 << 10, || {
+        let cl = Cl::new();
+        let (buffer, kernel, data) = (cl.zeros::<u32>(50_000), cl.kernel(ADD), vec![1; 50_000].leak());
+        kernel.args(&[&buffer, &1]);
+        move || {
+            cl.start_write(&buffer, 0, data, &[]);
+            kernel.run(&[64]);
+        }
+    });
+}
+
+#[test]
+fn buffers_events_and_maps_leave_nothing_behind() {
+    assert_flat(9000, 1024, || {
+        let cl = Cl::new();
+        move || {
+            let (buffer, gate) =
+                (cl.adopt_buffer(create!(clCreateBuffer(cl.context(), 0, 4096, null_mut())).unwrap()), cl.user_event());
+            let filled = cl.start_fill(&buffer.part(32..1024), 0, 32, &[7], &[&gate]);
+            gate.set_status(CL_COMPLETE);
+            let mapped = cl.map(&buffer, CL_MAP_READ, 32, 1, &[&filled]);
+            assert_eq!(mapped[0], 7);
+            cl.unmap(&buffer, mapped);
+        }
+    });
+}
+
+#[test]
+fn a_released_queue_finishes_its_work_and_ends_its_thread() {
+    in_child(&[], || {
+        let cl = Cl::new();
+        let buffer = cl.zeros::<u32>(100);
+        let fill = |index| cl.with_queue(0).start_fill(&buffer, index, 1, &[1], &[&cl.marker(&[])]);
+        let driver_threads = || {
+            let names = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+            let names = names.filter_map(|task| std::fs::read_to_string(task.path().join("comm")).ok());
+            names.filter(|name| name.starts_with("trefoil-queue")).count()
+        };
+        (0..100).for_each(|index| drop(fill(index)));
+        let deadline = Instant::now() + Duration::from_secs(30);
+        while driver_threads() > 1 {
+            assert!(Instant::now() < deadline, "{} queues still have a thread", driver_threads());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        assert_eq!(buffer.read(), [1; 100]);
+    });
+}
+
+#[test]
+fn a_buffer_is_destroyed_after_its_last_command() {
+    extern "C" fn destroyed(_: cl_mem, sender: *mut c_void) {
+        // SAFETY: the test gave up this box, and the callback runs once.
+        unsafe { Box::from_raw(sender.cast::<Sender<()>>()) }.send(()).unwrap();
+    }
+    let cl = Cl::new();
+    let (gate, buffer, mut read) = (cl.user_event(), cl.buffer(&[3u32]), [0]);
+    let (sender, receiver) = mpsc::channel::<()>();
+    let sender = Box::into_raw(Box::new(sender)).cast();
+    check(call!(clSetMemObjectDestructorCallback(buffer.raw(), Some(destroyed), sender))).unwrap();
+    cl.start_read(&buffer, 0, &mut read, &[&gate]);
+    drop(buffer);
+    assert!(receiver.recv_timeout(Duration::from_millis(20)).is_err());
+    gate.set_status(CL_COMPLETE);
+    receiver.recv_timeout(Duration::from_secs(30)).unwrap();
+    assert_eq!(read, [3]);
+}
+
+#[test]
+fn a_forked_child_gets_errors_and_its_parent_goes_on() {
+    in_child(&[], || {
+        let cl = Cl::new();
+        let (gate, buffer) = (cl.user_event(), cl.zeros::<u32>(4));
+        cl.finish();
+        cl.start_fill(&buffer, 0, 4, &[9], &[&gate]);
+        let mut ended = -1;
+        // SAFETY: the child makes one call of the driver and exits.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(i32::from(call!(clFinish(cl.queue())) != CL_OUT_OF_RESOURCES)),
+                child => libc::waitpid(child, &mut ended, 0),
+            }
+        };
+        gate.set_status(CL_COMPLETE);
+        assert_eq!((ended, buffer.read()), (0, vec![9; 4]));
+    });
+}

@@ -1,0 +1,249 @@
+//! Shared virtual memory, and buffers with device addresses.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use trefoil_tests::*;
+
+use crate::{ADD, Commands, Random, assert_same, with_either_memory};
+
+/// The flags of each kind of memory that the device has.
+pub fn grains(cl: &Cl) -> Vec<cl_svm_mem_flags> {
+    let offered: u64 = cl.device_info(CL_DEVICE_SVM_CAPABILITIES).value();
+    let kinds =
+        [(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, 0), (CL_DEVICE_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_FINE_GRAIN_BUFFER)];
+    kinds.iter().filter(|kind| offered & kind.0 != 0).map(|kind| kind.1).collect()
+}
+
+struct Shared<T> {
+    cl: Cl,
+    start: *mut T,
+    count: usize,
+}
+
+impl<T> Shared<T> {
+    fn new(cl: &Cl, flags: cl_svm_mem_flags, count: usize) -> Self {
+        let start = call!(clSVMAlloc(cl.context(), flags, count * size_of::<T>(), 0));
+        assert!(!start.is_null() && start.addr() % 128 == 0, "clSVMAlloc gave {start:p}");
+        Self { cl: cl.clone(), start: start.cast(), count }
+    }
+
+    fn at(&self, index: usize) -> *mut c_void {
+        self.start.wrapping_add(index).cast()
+    }
+
+    fn mapped<R>(&self, action: impl FnOnce(&mut [T]) -> R) -> R {
+        let (queue, size) = (self.cl.queue(), self.count * size_of::<T>());
+        enqueue!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, self.at(0), size)).unwrap();
+        // SAFETY: the allocation is mapped, and any bytes are valid elements.
+        let result = action(unsafe { std::slice::from_raw_parts_mut(self.start, self.count) });
+        enqueue!(clEnqueueSVMUnmap(queue, self.at(0))).unwrap();
+        result
+    }
+}
+
+impl<T> Drop for Shared<T> {
+    fn drop(&mut self) {
+        self.cl.finish();
+        call!(clSVMFree(self.cl.context(), self.at(0)));
+    }
+}
+
+fn set_pointer(kernel: &Kernel, index: u32, pointer: *const c_void) {
+    check(call!(clSetKernelArgSVMPointer(kernel.raw(), index, pointer))).unwrap();
+}
+
+fn for_each_grain(test: impl Fn(&Cl, cl_svm_mem_flags)) {
+    with_either_memory(|| {
+        let cl = Cl::new();
+        grains(&cl).into_iter().for_each(|flags| test(&cl, flags));
+    });
+}
+
+#[test]
+fn a_first_program_takes_shared_pointers() {
+    let source =
+        "kernel void f(ulong n, global const uint *a, global const uint *b, global uint *sum, global uint *c) {
+        size_t i = get_global_id(0);
+        if (i < n) sum[i] = a[i] + b[i], c[i] = a[i] ^ b[i];
+    }";
+    for_each_grain(|cl, flags| {
+        let (kernel, arrays) = (cl.kernel(source), [0; 4].map(|_| Shared::<u32>::new(cl, flags, 1000)));
+        arrays[0].mapped(|words| words.iter_mut().zip(0..).for_each(|(word, i)| *word = i));
+        arrays[1].mapped(|words| words.fill(7));
+        kernel.arg(0, &990u64);
+        // The first pointer is not at its allocation's start, nor aligned like it.
+        (0..4).for_each(|i| set_pointer(&kernel, i as u32 + 1, arrays[i].at(usize::from(i == 0))));
+        kernel.run(&[1024]);
+        arrays[2].mapped(|sums| assert_same(&sums[..990], &Vec::from_iter(8..998), "the sums"));
+        arrays[3].mapped(|bits| assert_same(&bits[..990], &Vec::from_iter((1..991).map(|i| i ^ 7)), "the bits"));
+    });
+}
+
+/// A list that goes back and forth between two allocations, of which the kernel's argument names only one.
+pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags) {
+    let source = "typedef struct node { global struct node *next; ulong value; } node;
+        kernel void walk(global node *first) {
+            for (global node *n = first; n; n = n->next) n->value += 1, first->value += n->value;
+        }";
+    let (kernel, halves) = (queues[0].kernel(source), [0, 1].map(|_| Shared::<[u64; 2]>::new(&queues[0], flags, 50)));
+    let next = |i: usize| if i < 99 { halves[(i + 1) % 2].at(i.div_ceil(2)) as u64 } else { 0 };
+    let mut values: Vec<u64> = (0..100).collect();
+    for half in 0..2 {
+        halves[half].mapped(|nodes| (0..50).for_each(|i| nodes[i] = [next(2 * i + half), values[2 * i + half]]));
+    }
+    queues[0].finish();
+    set_pointer(&kernel, 0, halves[0].at(0));
+    let other = halves[1].at(7);
+    check(call!(clSetKernelExecInfo(kernel.raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, 8, (&raw const other).cast())))
+        .unwrap();
+    for queue in queues {
+        for _ in 0..30 {
+            kernel.launch(Range { global: &[1], on: Some(queue), ..Range::NONE });
+            for i in 0..100 {
+                values[i] = values[i].wrapping_add(1);
+                values[0] = values[0].wrapping_add(values[i]);
+            }
+        }
+        queue.finish();
+    }
+    for half in 0..2 {
+        halves[half].mapped(|nodes| (0..50).for_each(|i| assert_eq!(nodes[i][1], values[2 * i + half])));
+    }
+}
+
+#[test]
+fn kernels_follow_the_hosts_pointers() {
+    for_each_grain(|cl, flags| check_linked_list(std::slice::from_ref(cl), flags));
+}
+
+#[test]
+fn copies_and_fills_reach_shared_and_plain_memory_in_order() {
+    for_each_grain(|cl, flags| {
+        for count in [100, 500_000] {
+            let (queue, size, data) = (cl.queue(), 4 * count, Random(1).words(count));
+            let [a, b] = [0, 1].map(|_| Shared::<u32>::new(cl, flags, count));
+            let (mut first, mut second) = (vec![0u32; count], vec![0u32; count]);
+            let copy = |to, from| enqueue!(clEnqueueSVMMemcpy(queue, CL_FALSE, to, from, size)).unwrap();
+            copy(a.at(0), data.as_ptr().cast());
+            enqueue!(clEnqueueSVMMemFill(queue, a.at(2), [5u32, 6].as_ptr().cast(), 8, 16)).unwrap();
+            copy(b.at(0), a.at(0));
+            copy(first.as_mut_ptr().cast(), b.at(0));
+            copy(second.as_mut_ptr().cast(), first.as_ptr().cast()).wait();
+            assert_same(&second, &[&data[..2], &[5, 6, 5, 6], &data[6..]].concat(), "the last copy");
+        }
+    });
+}
+
+#[test]
+fn a_buffer_over_shared_memory_is_that_memory() {
+    for_each_grain(|cl, flags| {
+        let shared = Shared::<u32>::new(cl, flags, 64);
+        shared.mapped(|words| words.fill(1));
+        let buffer = create!(clCreateBuffer(cl.context(), CL_MEM_USE_HOST_PTR, 256, shared.at(0))).unwrap();
+        let buffer = cl.adopt_buffer::<u32>(buffer);
+        assert_eq!(buffer.info(CL_MEM_USES_SVM_POINTER).value::<cl_bool>(), CL_TRUE);
+        let kernel = cl.kernel(ADD);
+        kernel.args(&[&buffer.part(32..64), &2]).run(&[32]);
+        set_pointer(&kernel, 0, shared.at(0));
+        kernel.run(&[64]);
+        let wanted = [[3; 32], [5; 32]].concat();
+        shared.mapped(|words| assert_same(words, &wanted, "the shared memory"));
+        assert_eq!(buffer.read(), wanted);
+    });
+}
+
+#[test]
+fn fine_grained_memory_is_a_host_pointer_for_transfers_between_kernels() {
+    for_each_grain(|cl, flags| {
+        if flags == 0 {
+            return;
+        }
+        let (shared, buffer, kernel) = (Shared::<u32>::new(cl, flags, 64), cl.buffer(&[1u32; 64]), cl.kernel(ADD));
+        // SAFETY: only commands touch the memory.
+        let host = unsafe { std::slice::from_raw_parts_mut(shared.start, 64) };
+        set_pointer(kernel.arg(1, &1), 0, shared.at(0));
+        for _ in 0..50 {
+            cl.start_read(&buffer, 0, host, &[]);
+            kernel.run(&[64]);
+            cl.start_write(&buffer, 0, host, &[]);
+        }
+        assert_eq!(buffer.read(), [51; 64]);
+    });
+}
+
+#[test]
+fn an_enqueued_free_calls_back_after_earlier_commands() {
+    static FREED: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn free(_: cl_command_queue, count: cl_uint, pointers: *mut *mut c_void, context: *mut c_void) {
+        // SAFETY: there is one pointer.
+        call!(clSVMFree(context, unsafe { *pointers }));
+        FREED.fetch_add(count as usize, Ordering::SeqCst);
+    }
+    let cl = Cl::new();
+    for flags in grains(&cl) {
+        let (mut pointer, gate) = (call!(clSVMAlloc(cl.context(), flags, 64, 4096)), cl.user_event());
+        assert!(!pointer.is_null() && pointer.addr() % 4096 == 0);
+        cl.marker(&[&gate]);
+        let freed = enqueue!(clEnqueueSVMFree(cl.queue(), 1, &mut pointer, Some(free), cl.context())).unwrap();
+        cl.flush();
+        assert_eq!(FREED.load(Ordering::SeqCst), 0);
+        gate.set_status(CL_COMPLETE);
+        freed.wait();
+        assert_eq!(FREED.swap(0, Ordering::SeqCst), 1);
+        assert_eq!(enqueue!(clEnqueueSVMUnmap(cl.queue(), pointer)).err(), Some(CL_INVALID_VALUE));
+    }
+}
+
+#[test]
+fn bad_calls_are_refused() {
+    for_each_grain(|cl, flags| {
+        let bad = [(CL_MEM_SVM_ATOMICS, 8, 0), (CL_MEM_USE_HOST_PTR, 8, 0), (0, 0, 0), (0, usize::MAX, 0), (0, 8, 3)];
+        for (flags, size, align) in bad {
+            assert!(call!(clSVMAlloc(cl.context(), flags, size, align)).is_null(), "{flags} {size} {align}");
+        }
+        let (shared, queue, pattern) = (Shared::<u32>::new(cl, flags, 64), cl.queue(), [0u32; 2].as_ptr().cast());
+        let overlap = enqueue!(clEnqueueSVMMemcpy(queue, CL_TRUE, shared.at(1), shared.at(0), 8));
+        assert_eq!(overlap.err(), Some(CL_MEM_COPY_OVERLAP));
+        let invalid = [
+            enqueue!(clEnqueueSVMMemcpy(queue, CL_TRUE, null_mut(), shared.at(0), 8)),
+            enqueue!(clEnqueueSVMMemFill(queue, shared.at(1), pattern, 8, 8)),
+            enqueue!(clEnqueueSVMMemFill(queue, shared.at(0), pattern, 8, 264)),
+            enqueue!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, shared.at(0), 0)),
+            enqueue!(clEnqueueSVMMigrateMem(queue, 1, &mut shared.at(1).cast_const(), &256, 0)),
+            enqueue!(clEnqueueSVMFree(queue, 1, null_mut(), None, null_mut())),
+        ];
+        assert_eq!(invalid.map(Result::err), [Some(CL_INVALID_VALUE); 6]);
+    });
+}
+
+#[test]
+fn kernels_follow_buffers_device_addresses() {
+    const PRIVATE_ADDRESS: u64 = 0x5000;
+    const ADDRESS: cl_mem_info = 0x5001;
+    with_either_memory(|| {
+        let cl = Cl::new();
+        let name = c"clSetKernelArgDevicePointerEXT".as_ptr();
+        let function = call!(clGetExtensionFunctionAddressForPlatform(platform(), name));
+        assert!(cl.has_extension("cl_ext_buffer_device_address") && !function.is_null());
+        // SAFETY: the extension gives the function this type.
+        let set_address: extern "C" fn(cl_kernel, cl_uint, u64) -> cl_int = unsafe { std::mem::transmute(function) };
+        let [table, data] = [0, 1].map(|_| {
+            let properties = [PRIVATE_ADDRESS, CL_TRUE.into(), 0];
+            let made = create!(clCreateBufferWithProperties(cl.context(), properties.as_ptr(), 0, 512, null_mut()));
+            cl.adopt_buffer::<u64>(made.unwrap())
+        });
+        let address = |buffer: &Buffer<u64>| buffer.info(ADDRESS).value::<u64>();
+        assert_eq!(address(&data.part(16..32)), address(&data) + 128);
+        let plain = cl.zeros::<u64>(1);
+        assert_eq!(call!(clGetMemObjectInfo(plain.raw(), ADDRESS, 0, null_mut(), null_mut())), CL_INVALID_OPERATION);
+
+        table.write(1, &[address(&data) + 8]);
+        data.write(0, &[5; 64]);
+        let kernel = cl.kernel("kernel void f(global ulong *p) { ((global ulong *)*p)[get_global_id(0)] *= 2; }");
+        check(set_address(kernel.raw(), 0, address(&table) + 8)).unwrap();
+        check(call!(clSetKernelExecInfo(kernel.raw(), 0x5002, 8, [address(&data)].as_ptr().cast()))).unwrap();
+        (0..3).for_each(|_| kernel.run(&[63]));
+        assert_eq!(data.read(), [&[5], &[40; 63][..]].concat());
+    });
+}
