@@ -43,7 +43,7 @@ impl Limits {
             max_constant_args: (max_parameter_bytes / size_of::<u64>()) as u32,
             printf_buffer_bytes: 1 << 20,
             cache_line_bytes: if caps.kind == DeviceKind::Cpu { 64 } else { 128 },
-            non_uniform_blocks: false,
+            non_uniform_blocks: true,
             out_of_order_queues: true,
             max_variable_bytes: 1 << 24,
             spirv_versions: &[],

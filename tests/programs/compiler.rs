@@ -1,0 +1,99 @@
+//! The compiler's process: whatever happens to it, the application lives on.
+
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use trefoil_tests::*;
+
+use crate::support::*;
+
+/// The compilers of this child. They inherit its scratch folder's name, which no other test has.
+fn compilers(scratch: &Scratch) -> Vec<i32> {
+    let mark = format!("={}\0", scratch.path.display());
+    let own = |entry: fs::DirEntry| {
+        let read = |name| Some(String::from_utf8_lossy(&fs::read(entry.path().join(name)).ok()?).into_owned());
+        let is_own = read("comm")?.starts_with("trefoil-compile") && read("environ")?.contains(&mark);
+        entry.file_name().to_str()?.parse().ok().filter(|_| is_own)
+    };
+    fs::read_dir("/proc").unwrap().flatten().filter_map(own).collect()
+}
+
+fn signal_compiler(scratch: &Scratch, signal: i32) {
+    let [compiler] = compilers(scratch)[..] else { panic!("there is not just one compiler") };
+    // SAFETY: `kill` takes plain numbers.
+    assert_eq!(unsafe { libc::kill(compiler, signal) }, 0);
+}
+
+fn wait_until_none_runs(scratch: &Scratch) {
+    let start = Instant::now();
+    while !compilers(scratch).is_empty() {
+        assert!(start.elapsed() < Duration::from_secs(120), "a compiler is still running");
+        thread::sleep(Duration::from_millis(200));
+    }
+}
+
+#[test]
+fn a_killed_compiler_is_replaced() {
+    let scratch = Scratch::new();
+    let report = scratch.child(|| {
+        assert_eq!(result(storing(1), ""), 1);
+        signal_compiler(&scratch, libc::SIGKILL);
+        assert_eq!(result(storing(2), ""), 2);
+    });
+    assert_eq!(report.compilers_started(), 2);
+}
+
+#[test]
+fn a_hung_compiler_fails_the_build_at_the_limit() {
+    let scratch = Scratch::new();
+    scratch.child_with(&[("TREFOIL_BUILD_TIMEOUT", &"5")], || {
+        let cl = Cl::new();
+        cl.build(storing(1), "");
+        signal_compiler(&scratch, libc::SIGSTOP);
+        let failure = cl.try_build(storing(2), "").unwrap_err();
+        assert!(failure.code == CL_BUILD_PROGRAM_FAILURE && failure.log.contains("limit of 5 s"), "{failure:?}");
+        wait_until_none_runs(&scratch);
+        assert_eq!(result(storing(2), ""), 2);
+    });
+}
+
+#[test]
+fn an_idle_compiler_exits_and_so_does_one_whose_application_has() {
+    let scratch = Scratch::new();
+    scratch.child(|| {
+        assert_eq!(result(storing(1), ""), 1);
+        wait_until_none_runs(&scratch);
+        assert_eq!(result(storing(2), ""), 2);
+    });
+    wait_until_none_runs(&scratch);
+}
+
+#[test]
+fn the_application_has_no_child_to_wait_for() {
+    let scratch = Scratch::new();
+    for handling in [libc::SIG_DFL, libc::SIG_IGN] {
+        scratch.child_with(&[("TREFOIL_CACHE_SIZE", &"0")], || {
+            // SAFETY: neither is a function, and the status may be NULL.
+            let waited = unsafe {
+                libc::signal(libc::SIGCHLD, handling);
+                assert_eq!(result(storing(1), ""), 1);
+                libc::waitpid(-1, null_mut(), libc::WNOHANG)
+            };
+            assert_eq!((waited, compilers(&scratch).len()), (-1, 1));
+        });
+    }
+}
+
+#[test]
+fn closed_standard_streams_do_not_become_the_compilers_socket() {
+    let scratch = Scratch::new();
+    scratch.child(|| {
+        let cl = Cl::new();
+        call!(clUnloadPlatformCompiler(platform()));
+        // SAFETY: nothing in this child owns these descriptors. The driver's reports go on being written to one.
+        assert_eq!(unsafe { [libc::close(0), libc::close(2)] }, [0, 0]);
+        for value in 0..2 {
+            assert_eq!(result_of(&cl, &cl.build(storing(value), "")), value);
+        }
+    });
+}
