@@ -53,18 +53,19 @@ struct AliasesAnalysis : AnalysisInfoMixin<AliasesAnalysis> {
   Result run(Function &, FunctionAnalysisManager &) { return {}; }
 };
 
-struct Unrolling {
-  unsigned plain, local, private_array;
+struct Tuning {
+  unsigned unroll, unroll_local, unroll_private, unroll_partly, wide_spaces;
 };
 
 struct Gpu : TargetTransformInfoImplCRTPBase<Gpu> {
-  Unrolling unrolling;
+  Tuning tuning;
 
-  Gpu(const DataLayout &layout, Unrolling unrolling) : TargetTransformInfoImplCRTPBase(layout), unrolling(unrolling) {}
+  Gpu(const DataLayout &layout, Tuning tuning) : TargetTransformInfoImplCRTPBase(layout), tuning(tuning) {}
 
   bool hasBranchDivergence(const Function *) const override { return true; }
   unsigned getFlatAddressSpace() const override { return Generic; }
   bool isValidAddrSpaceCast(unsigned from, unsigned to) const override { return from == Generic || to == Generic; }
+  unsigned getLoadStoreVecRegBitWidth(unsigned space) const override { return tuning.wide_spaces >> space & 1 ? 128 : 8; }
   TTI::PopcntSupportKind getPopcntSupport(unsigned) const override { return TTI::PSK_FastHardware; }
 
   void getPeelingPreferences(Loop *, ScalarEvolution &, TTI::PeelingPreferences &preferences) const override {
@@ -73,21 +74,24 @@ struct Gpu : TargetTransformInfoImplCRTPBase<Gpu> {
 
   void getUnrollingPreferences(Loop *loop, ScalarEvolution &, TTI::UnrollingPreferences &preferences,
                                OptimizationRemarkEmitter *) const override {
-    unsigned threshold = unrolling.plain;
+    unsigned threshold = tuning.unroll;
     for (BasicBlock *block : loop->blocks())
       for (Instruction &instruction : *block) {
         auto *address = dyn_cast<GetElementPtrInst>(&instruction);
         if (!address || all_of(address->indices(), [&](Value *index) { return loop->isLoopInvariant(index); }))
           continue;
         if (address->getAddressSpace() == Local)
-          threshold = std::max(threshold, unrolling.local);
+          threshold = std::max(threshold, tuning.unroll_local);
         auto *array = dyn_cast<AllocaInst>(getUnderlyingObject(address));
         // A larger array would not fit the registers anyway.
         if (array && array->getAllocationSize(DL).value_or(TypeSize::getZero()) <= 1024)
-          threshold = std::max(threshold, unrolling.private_array);
+          threshold = std::max(threshold, tuning.unroll_private);
       }
     preferences.Threshold = threshold;
     preferences.UpperBound = true;
+    preferences.PartialThreshold = tuning.unroll_partly;
+    preferences.Partial = preferences.Runtime = tuning.unroll_partly != 0;
+    preferences.MaxCount = preferences.DefaultUnrollRuntimeCount = 4;
   }
 };
 
@@ -104,7 +108,7 @@ const TargetLibraryInfoImpl &noLibrary() {
 } // namespace
 
 extern "C" LLVMErrorRef trefoil_run_passes(Function **subjects, size_t count, const char *pipeline,
-                                           const Unrolling *unrolling) {
+                                           const Tuning *tuning) {
   PassBuilder builder;
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
@@ -119,8 +123,8 @@ extern "C" LLVMErrorRef trefoil_run_passes(Function **subjects, size_t count, co
     return aliases;
   });
   functions.registerPass([&] {
-    return TargetIRAnalysis([unrolling](const Function &function) {
-      return TargetTransformInfo(std::make_unique<Gpu>(function.getDataLayout(), *unrolling));
+    return TargetIRAnalysis([tuning](const Function &function) {
+      return TargetTransformInfo(std::make_unique<Gpu>(function.getDataLayout(), *tuning));
     });
   });
   builder.registerModuleAnalyses(modules);
@@ -160,4 +164,18 @@ extern "C" void trefoil_loop_blocks(Function *function, void *state,
     if (innermost || irreducible)
       report(state, block, runs, !innermost || innermost->isLoopExiting(block));
   }
+}
+
+template <bool Post> static void reportTree(Function &function, void *state, void (*report)(void *, BasicBlock *, BasicBlock *)) {
+  DominatorTreeBase<BasicBlock, Post> tree;
+  tree.recalculate(function);
+  for (BasicBlock &block : function)
+    if (auto *node = tree.getNode(&block); node && node->getIDom() && node->getIDom()->getBlock())
+      report(state, &block, node->getIDom()->getBlock());
+}
+
+// Reports each block that has an immediate dominator or post-dominator, and that one.
+extern "C" void trefoil_dominators(Function *function, bool post, void *state,
+                                   void (*report)(void *, BasicBlock *, BasicBlock *)) {
+  (post ? reportTree<true> : reportTree<false>)(*function, state, report);
 }

@@ -38,7 +38,7 @@ pub use context::{Context, OwnedContext};
 pub use enums::*;
 pub use instruction::GepOffset;
 pub use module::Module;
-pub use passes::{DISTINCT, LoopBlock, Unrolling};
+pub use passes::{DISTINCT, LoopBlock, Tuning};
 pub use types::{Type, TypeKind};
 pub use value::{Use, Value};
 

@@ -14,15 +14,20 @@ use crate::{Block, Module, Value};
 /// A string attribute of a pointer parameter: no other parameter points into the same memory.
 pub const DISTINCT: &str = "trefoil-distinct";
 
-/// Up to how many instructions a loop with a known trip count is unrolled.
+/// What the passes are told of the device.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
-pub struct Unrolling {
-    pub plain: u32,
-    /// For a loop that indexes local memory.
-    pub local: u32,
-    /// For a loop that indexes a private array, which can then live in registers.
-    pub private_array: u32,
+pub struct Tuning {
+    /// Up to how many instructions a loop with a known trip count is unrolled.
+    pub unroll: u32,
+    /// The same for a loop that indexes local memory.
+    pub unroll_local: u32,
+    /// The same for a loop that indexes a private array, which can then live in registers.
+    pub unroll_private: u32,
+    /// Up to how many instructions the body of any other loop is repeated.
+    pub unroll_partly: u32,
+    /// A bit for each address space in which neighbouring accesses are merged.
+    pub wide_spaces: u32,
 }
 
 /// A block within a loop.
@@ -39,8 +44,14 @@ unsafe extern "C" {
         functions: *mut LLVMValueRef,
         count: usize,
         pipeline: *const c_char,
-        unrolling: &Unrolling,
+        tuning: &Tuning,
     ) -> LLVMErrorRef;
+    fn trefoil_dominators(
+        function: LLVMValueRef,
+        post: bool,
+        state: *mut c_void,
+        report: extern "C" fn(*mut c_void, LLVMBasicBlockRef, LLVMBasicBlockRef),
+    );
     fn trefoil_loop_blocks(
         function: LLVMValueRef,
         state: *mut c_void,
@@ -51,12 +62,12 @@ unsafe extern "C" {
 impl Module {
     /// Runs function passes, named in the syntax of `opt -passes`, on each function.
     pub fn run_passes(self, pipeline: &str) -> Result<(), String> {
-        run(&Vec::from_iter(self.functions().filter(|it| !it.is_declaration())), pipeline, Unrolling::default())
+        run(&Vec::from_iter(self.functions().filter(|it| !it.is_declaration())), pipeline, Tuning::default())
     }
 }
 
-fn run(functions: &[Value], pipeline: &str, unrolling: Unrolling) -> Result<(), String> {
-    let error = ffi!(trefoil_run_passes(array(functions), functions.len(), c_string(pipeline).as_ptr(), &unrolling));
+fn run(functions: &[Value], pipeline: &str, tuning: Tuning) -> Result<(), String> {
+    let error = ffi!(trefoil_run_passes(array(functions), functions.len(), c_string(pipeline).as_ptr(), &tuning));
     if error.is_null() {
         return Ok(());
     }
@@ -69,11 +80,30 @@ fn run(functions: &[Value], pipeline: &str, unrolling: Unrolling) -> Result<(), 
 impl Value {
     /// See [`Module::run_passes`].
     pub fn run_passes(self, pipeline: &str) -> Result<(), String> {
-        self.run_passes_unrolling(pipeline, Unrolling::default())
+        self.run_tuned_passes(pipeline, Tuning::default())
     }
 
-    pub fn run_passes_unrolling(self, pipeline: &str, unrolling: Unrolling) -> Result<(), String> {
-        run(&[self], pipeline, unrolling)
+    pub fn run_tuned_passes(self, pipeline: &str, tuning: Tuning) -> Result<(), String> {
+        run(&[self], pipeline, tuning)
+    }
+
+    /// Each block that has an immediate dominator, with that one.
+    pub fn dominators(self) -> Vec<(Block, Block)> {
+        self.tree(false)
+    }
+
+    /// Each block that has an immediate post-dominator, with that one.
+    pub fn post_dominators(self) -> Vec<(Block, Block)> {
+        self.tree(true)
+    }
+
+    fn tree(self, post: bool) -> Vec<(Block, Block)> {
+        extern "C" fn report(found: *mut c_void, block: LLVMBasicBlockRef, parent: LLVMBasicBlockRef) {
+            ffi!(&mut *found.cast::<Vec<(Block, Block)>>()).push((Block(block), Block(parent)));
+        }
+        let mut found = Vec::new();
+        ffi!(trefoil_dominators(self.0, post, (&raw mut found).cast(), report));
+        found
     }
 
     /// Those of a function with a body.

@@ -51,12 +51,15 @@ struct Arguments {
     /// Run this many work-items in each invocation, on a padded grid.
     #[arg(long, requires = "block")]
     items: Option<u32>,
+    /// Specialise for a launch so long that coarsening may pay.
+    #[arg(long, requires = "block")]
+    large: bool,
     /// Specialise for an argument's value, or for a local argument's size.
     #[arg(long, requires = "block", value_name = "INDEX=NUMBER")]
     arg: Vec<String>,
 }
 
-const STAGES: [&str; 7] = ["frontend", "build", "load", "builtins", "inline", "optimize", "final"];
+const STAGES: [&str; 8] = ["frontend", "build", "load", "builtins", "inline", "optimize", "coarsen", "final"];
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Device {
@@ -174,6 +177,7 @@ fn specialization(arguments: &Arguments, kernel: &KernelInfo) -> Result<Speciali
         uniform: true,
         zero_offset: true,
         small_grid: true,
+        long_launch: arguments.large,
         dimensions: Some(arguments.block.len() as u8),
         reshape: arguments.items.map(|items| Reshape { items, padded: [true, false, false] }),
         args,

@@ -187,6 +187,7 @@ mod tests {
             uniform: true,
             zero_offset: true,
             small_grid: true,
+            long_launch: false,
             dimensions: Some(1),
             reshape: None,
             args: vec![PLAIN, ArgFact::Value(scalar), ArgFact::Value(0)],

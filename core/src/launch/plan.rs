@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use smallvec::SmallVec;
-use trefoil_pipe::Pipeline;
+use trefoil_pipe::{DeviceKind, Pipeline};
 use trefoil_protocol::{ArgKind, Input, KernelInfo, Reshape, Specialization};
 
 use super::Grid;
-use super::block::{Tuning, free_shape, non_uniform_block_size, optimal_block_size};
+use super::block::{Tuning, free_shape, non_uniform_block_size, optimal_block_size, volume};
+use super::pace::Pace;
 use super::cut::{self, Groups};
 use crate::kernel::{Args, KernelCode, Variant, group_extent};
 use crate::memory::Block;
@@ -17,6 +18,7 @@ use crate::{Device, DeviceKernel, Result, ensure, settings};
 
 /// Coarsening pays for kernels of up to this many instructions.
 const SHORT_KERNEL_COST: u32 = 200;
+const LONG_ON_CPU: Duration = Duration::from_micros(200);
 /// Below 2^31 by more than a group can add in padding.
 const SMALL_GRID_END: usize = (1 << 31) - (1 << 16);
 /// `local` arguments that keep changing are rounded up to this, so that they need few pipelines.
@@ -185,11 +187,21 @@ impl Planner {
             uniform,
             zero_offset: grid.offset == [0; 3],
             small_grid: (0..3).all(|axis| grid.offset[axis].saturating_add(grid.size[axis]) <= SMALL_GRID_END),
+            long_launch: uniform && is_long(info, device, grid),
             dimensions: Some(grid.dimensions),
             reshape,
             args: std::mem::take(&mut self.facts.args),
         };
         block
+    }
+}
+
+/// A GPU needs work-items to spare. A CPU runs a group on one thread anyway, but compiles larger code slowly.
+fn is_long(info: &KernelInfo, device: &Device, grid: &Grid) -> bool {
+    let tuning = Tuning::of(device.caps());
+    match device.caps().kind {
+        DeviceKind::Cpu => Pace::guess(device, info, grid.size) >= LONG_ON_CPU,
+        _ => volume(grid.size) >= tuning.coarsening * tuning.full_grid,
     }
 }
 

@@ -92,8 +92,7 @@ fn argument(builder: &Builder, entry: &Entry, index: u32, ty: Type) -> Value {
             let variable = module.add_global(&format!("arg{index}"), context.int(8).array(bytes.into()), space::LOCAL);
             variable.set_initializer(variable.value_type().undef());
             variable.set_linkage(Linkage::Internal);
-            // Wider alignment is free where it needs no padding.
-            variable.set_alignment(align.max(1 << bytes.trailing_zeros().min(4)));
+            variable.set_alignment(align);
             variable
         }
         (Shape::Local { .. }, _) => {

@@ -32,6 +32,8 @@ struct Parameter {
 pub struct Entry<'a> {
     pub function: Value,
     pub specialization: &'a Specialization,
+    /// The range of the local ids, if the variant fixes it: the group's work-items, and once coarsened its invocations.
+    pub extent: Option<[u32; 3]>,
     /// Those of the kernel's arguments.
     pub shapes: Vec<Shape>,
     parameters: Vec<Parameter>,
@@ -42,8 +44,10 @@ impl<'a> Entry<'a> {
     /// A function without a body.
     pub fn new(kernel: Value, specialization: &'a Specialization) -> Self {
         let shapes = (0..kernel.params().len() as u32).map(|index| Shape::of(kernel, index)).collect();
+        let items = specialization.reshape.map_or(1, |reshape| reshape.items);
+        let extent = specialization.block.map(|[x, y, z]| [x * items, y, z]);
         let mut entry =
-            Self { function: kernel, specialization, shapes, parameters: Vec::new(), indices: FxHashMap::default() };
+            Self { function: kernel, specialization, extent, shapes, parameters: Vec::new(), indices: FxHashMap::default() };
         entry.add_arguments();
         entry.add_grid();
         let context = kernel.context();
@@ -84,8 +88,16 @@ impl<'a> Entry<'a> {
         self.function.context().int(if self.specialization.small_grid { 32 } else { 64 })
     }
 
-    /// Makes `function` a new one with these parameters.
-    pub fn declare(&mut self) {
+    /// Leaves one invocation for every `items` in this dimension.
+    pub fn divide_block(&mut self, dimension: u8, items: u32) {
+        let size = &mut self.extent.as_mut().expect("only a known block is divided")[usize::from(dimension)];
+        *size /= items;
+        let place = Place::Param(self.indices[&Source::LocalId(dimension)]);
+        self.function.remove_attribute(place, "range");
+        self.function.add_attribute(place, self.function.context().range_attribute(32, 0, (*size).into()));
+    }
+
+    fn declare(&mut self) {
         let context = self.function.context();
         let types: Vec<_> = self.parameters.iter().map(|parameter| parameter.ty).collect();
         self.function = self.module().add_function("entry", context.void().function(&types));
@@ -127,7 +139,7 @@ impl<'a> Entry<'a> {
         let if_small = |start| if small { range(start, SMALL_GRID) } else { Vec::new() };
         self.add(Source::Input(Input::WorkDim, 0), word, range(1, 4));
         for dimension in 0..3 {
-            let block = self.specialization.block.map_or(MAX_BLOCK_SIZE, |block| block[dimension as usize].into());
+            let block = self.extent.map_or(MAX_BLOCK_SIZE, |block| block[dimension as usize].into());
             self.add(Source::Input(Input::GlobalOffset(dimension), 0), index, if_small(0));
             self.add(Source::Input(Input::GlobalSize(dimension), 0), index, if_small(1));
             self.add(Source::Input(Input::GroupCount(dimension), 0), index, if_small(1));

@@ -38,8 +38,7 @@ impl Grid<'_> {
 
     pub fn get(&self, query: Query, dimension: u8) -> Value {
         let specialization = self.entry.specialization;
-        let block = specialization.block.and_then(|block| block.get(usize::from(dimension)).copied());
-        let items = specialization.reshape.filter(|_| dimension == 0).map_or(1, |reshape| reshape.items);
+        let block = self.entry.extent.and_then(|block| block.get(usize::from(dimension)).copied());
         let is_past_end = dimension >= specialization.dimensions.unwrap_or(3);
         match query {
             Query::WorkDim => match specialization.dimensions {
@@ -54,10 +53,10 @@ impl Grid<'_> {
             Query::GlobalSize => self.input(Input::GlobalSize(dimension)),
             Query::GlobalOffset if specialization.zero_offset => self.constant(0),
             Query::GlobalOffset => self.input(Input::GlobalOffset(dimension)),
-            Query::LocalId if block == Some(1) && items == 1 => self.constant(0),
+            Query::LocalId if block == Some(1) => self.constant(0),
             Query::LocalId => self.read(Source::LocalId(dimension)),
             Query::LocalSize => match block {
-                Some(size) => self.constant(size * items),
+                Some(size) => self.constant(size),
                 None => self.read(Source::BlockSize(dimension)),
             },
             Query::EnqueuedLocalSize if specialization.uniform || specialization.reshape.is_some() => {

@@ -2,7 +2,9 @@
 
 mod access;
 mod arguments;
+mod coarsen;
 mod contraction;
+mod copy;
 mod entry;
 mod generic;
 mod grid;
@@ -11,7 +13,7 @@ mod interface;
 mod load;
 mod opaque;
 mod optimize;
-mod reshape;
+mod pad;
 
 use trefoil_llvm::{Context, Module};
 use trefoil_protocol::{CompileError, Isa, OptionFlags, Shader, ShaderRequest};
@@ -30,18 +32,19 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     let module = kernel.module();
     let variables = data::Layout::of_variables(module)?;
     let flags = flags::recorded(module);
-    contraction::choose(module, target);
     let mut entry = entry::Entry::new(kernel, specialization);
     arguments::call_kernel(&entry, kernel);
     trace.stage("load", module)?;
 
     link_built_ins(module, request, flags)?;
+    contraction::choose(module, target);
     trace.stage("builtins", module)?;
 
     inline::everything(entry.function)?;
     grid::lower_queries(&entry);
     generic::lower(module);
-    optimize::tidy(&entry)?;
+    let optimizer = optimize::Optimizer::new(target);
+    optimizer.tidy(&entry)?;
     opaque::lower(module)?;
     let printf_strings = trefoil_builtins::lower_printf(&module).map_err(internal)?;
     if !printf_strings.is_empty() {
@@ -49,21 +52,27 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
         inline::everything(entry.function)?;
     }
     interface::lower_library_inputs(&entry);
-    reshape::apply(&mut entry)?;
+    pad::guard(&entry);
     trace.stage("inline", module)?;
 
     access::analyze(&entry).mark_invariant_loads();
-    optimize::optimize(&entry, target, flags)?;
+    optimizer.optimize(&entry)?;
+    trace.stage("optimize", module)?;
+
+    let is_coarsened = coarsen::apply(&mut entry, target)?;
+    trace.stage("coarsen", module)?;
+
+    optimizer.finish(&entry, is_coarsened)?;
     let access = access::analyze(&entry);
     access.mark_invariant_loads();
-    trace.stage("optimize", module)?;
+    let block = entry.extent;
 
     let constants = interface::place_globals(&entry, &variables)?;
     let (inputs, input_bytes) = interface::finish(entry);
     trace.stage("final", module)?;
 
     let flush_denormals = flags.contains(OptionFlags::DENORMS_ARE_ZERO);
-    let interface = Interface { block: specialization.block, input_bytes, flush_denormals };
+    let interface = Interface { block, input_bytes, flush_denormals };
     let Isa::Vulkan(_) = target.isa;
     let generated = trefoil_vulkan_codegen::generate(&module, target, &interface)?;
     let code: Vec<u8> = generated.words.iter().flat_map(|word| word.to_le_bytes()).collect();

@@ -3,14 +3,18 @@
 //! The Vulkan driver optimises again, so only those are here that need what LLVM knows and SPIR-V cannot say, or that
 //! make the code smaller for the stages that follow.
 
-use trefoil_llvm::{Place, SPIR_LAYOUT, SPIR_TRIPLE, Unrolling};
-use trefoil_protocol::{CompileError, OptionFlags, Target};
+use trefoil_llvm::{Place, SPIR_LAYOUT, SPIR_TRIPLE, Tuning, space};
+use trefoil_protocol::{CompileError, Isa, Target, Vendor};
 
 use super::entry::Entry;
-use crate::Result;
 use crate::work_item::SAMPLER_INITIALIZER;
+use crate::{Result, data};
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+
+const TIDY: &[&str] = &["sroa", "infer-address-spaces", "sroa", "early-cse", "simplifycfg"];
+
+const SIMPLIFY: &[&str] = &[COMBINE, "simplifycfg"];
 
 const LOOPS: &[&str] = &[
     "loop-mssa(loop-rotate,licm<allowspeculation>)",
@@ -24,46 +28,63 @@ const LOOPS: &[&str] = &[
     "sroa",
 ];
 
-const FINISH: &[&str] = &[
-    "infer-address-spaces",
-    "gvn<no-pre>",
-    "dse",
-    "infer-alignment",
-    "load-store-vectorizer",
-    COMBINE,
-    "adce",
-    "simplifycfg",
-];
+const REDUNDANCY: &[&str] = &["infer-address-spaces", "gvn<no-pre>", "dse", "adce", "simplifycfg"];
 
-fn run(entry: &Entry, passes: &[&str], unrolling: Unrolling) -> Result<()> {
-    entry.function.run_passes_unrolling(&passes.join(","), unrolling).map_err(CompileError::Internal)
-}
+const AFTER_COARSENING: &[&str] = &["early-cse", COMBINE, "correlated-propagation", "simplifycfg", "gvn<no-pre>"];
 
-/// After inlining: turns what was passed through memory into values.
-pub fn tidy(entry: &Entry) -> Result<()> {
-    let module = entry.module();
-    // With a native width, LLVM prefers 32-bit arithmetic and does not widen loop counters.
-    module.set_target(SPIR_TRIPLE, &format!("{SPIR_LAYOUT}-n32"));
-    // Clang calls every function convergent, which would pin arithmetic to its place.
-    for function in module.functions().filter(|it| it.is_declaration() && is_arithmetic(&it.name())) {
-        function.add_function_attributes(&["memory", "speculatable", "willreturn", "nounwind"]);
-        function
-            .calls()
-            .into_iter()
-            .chain([function])
-            .for_each(|it| it.remove_attribute(Place::Function, "convergent"));
+const FINISH: &[&str] = &["infer-alignment", "load-store-vectorizer", COMBINE, "simplifycfg"];
+
+/// The widest access that a device makes at once.
+const WIDE_BYTES: u32 = 16;
+
+pub struct Optimizer(Tuning);
+
+impl Optimizer {
+    pub fn new(target: &Target) -> Self {
+        let Isa::Vulkan(vulkan) = &target.isa;
+        // Lavapipe takes wide accesses apart again, and so does the code generator without explicit layouts.
+        let buffers = u32::from(target.vendor != Vendor::Lavapipe);
+        let local = buffers & u32::from(vulkan.explicit_workgroup_layout);
+        let wide_spaces = buffers << space::GLOBAL | buffers << space::CONSTANT | local << space::LOCAL;
+        Self(Tuning { unroll: 300, unroll_local: 1000, unroll_private: 4000, unroll_partly: 0, wide_spaces })
     }
-    run(entry, &["sroa", "infer-address-spaces", "sroa", "early-cse", "simplifycfg"], Unrolling::default())
+
+    fn run(&self, entry: &Entry, passes: &[&[&str]]) -> Result<()> {
+        entry.function.run_tuned_passes(&passes.concat().join(","), self.0).map_err(CompileError::Internal)
+    }
+
+    /// After inlining: turns what was passed through memory into values.
+    pub fn tidy(&self, entry: &Entry) -> Result<()> {
+        let module = entry.module();
+        // With a native width, LLVM prefers 32-bit arithmetic and does not widen loop counters.
+        module.set_target(SPIR_TRIPLE, &format!("{SPIR_LAYOUT}-n32"));
+        // Clang calls every function convergent, which would pin arithmetic to its place.
+        for function in module.functions().filter(|it| it.is_declaration() && is_arithmetic(&it.name())) {
+            function.add_function_attributes(&["memory", "speculatable", "willreturn", "nounwind"]);
+            let holders = function.calls().into_iter().chain([function]);
+            holders.for_each(|it| it.remove_attribute(Place::Function, "convergent"));
+        }
+        // Wider alignment is free where it needs no padding.
+        for variable in module.globals().filter(|&global| data::is_in(global, space::LOCAL)) {
+            let free = 1 << module.size_of(variable.value_type()).trailing_zeros().min(WIDE_BYTES.ilog2());
+            variable.set_alignment(variable.alignment().max(module.align_of(variable.value_type())).max(free));
+        }
+        self.run(entry, &[TIDY])
+    }
+
+    /// Optimises the code of one work-item.
+    pub fn optimize(&self, entry: &Entry) -> Result<()> {
+        let loops = if entry.function.loop_blocks().is_empty() { &[] } else { LOOPS };
+        self.run(entry, &[SIMPLIFY, loops, REDUNDANCY])
+    }
+
+    pub fn finish(&self, entry: &Entry, is_coarsened: bool) -> Result<()> {
+        self.run(entry, &[if is_coarsened { AFTER_COARSENING } else { &[] }, FINISH])
+    }
 }
 
 fn is_arithmetic(symbol: &str) -> bool {
     const MARKS: [&str; 5] =
         ["__spirv_glsl_", "__spirv_op_FDiv", "__trefoil_space_of", "__trefoil_make_image", SAMPLER_INITIALIZER];
     MARKS.iter().any(|mark| symbol.contains(mark))
-}
-
-pub fn optimize(entry: &Entry, _target: &Target, _flags: OptionFlags) -> Result<()> {
-    let loops = if entry.function.loop_blocks().is_empty() { &[] } else { LOOPS };
-    let passes = [&[COMBINE, "simplifycfg"], loops, FINISH].concat();
-    run(entry, &passes, Unrolling { plain: 300, local: 1000, private_array: 4000 })
 }

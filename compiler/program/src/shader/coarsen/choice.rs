@@ -1,0 +1,110 @@
+//! Decides whether to coarsen, along which dimension and how far.
+
+use rustc_hash::FxHashMap;
+use trefoil_llvm::{Block, Module, Opcode, Value, space};
+use trefoil_protocol::{Target, Vendor};
+
+use super::Bundle;
+use super::variance::{Effect, Flow, Variance, effect};
+use crate::shader::entry::{Entry, Source};
+
+/// The instructions and blocks that a coarsened kernel may have, which bounds the time to compile it.
+const MAX_INSTRUCTIONS: usize = 3000;
+const MAX_BLOCKS: usize = 100;
+/// The 32-bit registers that a bundle may fill, and those that a work-item needs beside what it carries round loops.
+const REGISTERS: u64 = 64;
+const SCRATCH_REGISTERS: u64 = 8;
+/// Turns that a loop of unknown length is taken to make.
+const LOOP_TURNS: u64 = 32;
+/// The cost of starting an invocation, and that of a barrier, in arithmetic instructions.
+const START_COST: u64 = 16;
+const BARRIER_COST: u64 = 8;
+const ACCESS_COST: u64 = 4;
+/// The part of the work that must be shared.
+const LEAST_SHARED: f64 = 0.15;
+
+/// Without a variance, the work-items must run one after the other.
+pub fn choose(entry: &Entry, target: &Target) -> Option<(Bundle, Option<Variance>)> {
+    let (function, extent) = (entry.function, entry.extent?);
+    let required = entry.specialization.reshape.map(|reshape| reshape.items).filter(|&items| items > 1);
+    if required.is_none() && !entry.specialization.long_launch {
+        return None;
+    }
+    let size = function.instructions().count();
+    let runs: FxHashMap<_, _> = function.loop_blocks().iter().map(|it| (it.block, it.runs.unwrap_or(LOOP_TURNS))).collect();
+    let is_small = 2 * size <= MAX_INSTRUCTIONS && function.blocks().count() <= MAX_BLOCKS;
+    let flow = is_small.then(|| Flow::new(function, |block| runs.contains_key(&block))).flatten();
+    let variance = |dimension| flow.as_ref()?.variance(entry.get(Source::LocalId(dimension)));
+    let lanes = target.sub_group_size;
+    let is_adjacent = |dimension, variance: &Variance| match dimension {
+        // A group's barriers are for work-items that share out the work by comparing their ids.
+        _ if flow.as_ref().is_some_and(Flow::has_barriers) => false,
+        // Neighbours compute much alike, but a GPU needs the lanes of a sub-group to read neighbouring words.
+        0 => target.vendor == Vendor::Lavapipe || variance.varying.iter().all(|&it| global_bytes(it) <= 2),
+        _ => extent[0] >= lanes,
+    };
+    let bundle = |dimension, items, variance: Option<&Variance>| Bundle {
+        dimension,
+        items,
+        adjacent: variance.is_some_and(|variance| is_adjacent(dimension, variance)),
+    };
+    if let Some(items) = required {
+        let variance = variance(0);
+        return Some((bundle(0, items, variance.as_ref()), variance));
+    }
+
+    let least_block = if target.vendor == Vendor::Lavapipe { lanes } else { 2 * lanes };
+    let candidates = (0..3).filter_map(|dimension: u8| {
+        let fits = |items: u32| {
+            let [own, whole] = [extent[usize::from(dimension)], extent.iter().product()];
+            let row: u32 = extent[..=dimension.into()].iter().product();
+            own % items == 0 && (row / items) % lanes == 0 && whole / items >= least_block
+        };
+        let variance = fits(2).then(|| variance(dimension))??;
+        let registers = carried_words(function, &variance) + SCRATCH_REGISTERS;
+        let is_affordable = |items: u32| u64::from(items) * registers <= REGISTERS && items as usize * size <= MAX_INSTRUCTIONS;
+        let items = [4, 2].into_iter().find(|&items| fits(items) && is_affordable(items))?;
+        let shared = shared_part(function, &variance, &runs);
+        (shared >= LEAST_SHARED).then(|| (shared * (1.0 - 1.0 / f64::from(items)), dimension, items, variance))
+    });
+    let (_, dimension, items, variance) = candidates.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some((bundle(dimension, items, Some(&variance)), Some(variance)))
+}
+
+/// The bytes that an instruction reads or writes in a buffer.
+fn global_bytes(instruction: Value) -> u64 {
+    let Some(index) = instruction.address_operand() else { return 0 };
+    let data = if instruction.is_op(Opcode::Store) { instruction.operand(0) } else { instruction };
+    match instruction.operand(index).ty().address_space() {
+        Some(space::PRIVATE | space::LOCAL) => 0,
+        _ => instruction.module().store_size_of(data.ty()),
+    }
+}
+
+fn carried_words(function: Value, variance: &Variance) -> u64 {
+    let module: Module = function.module();
+    let words = |ty| module.size_of(ty).div_ceil(4);
+    let of_block = |block: Block| block.phis().filter(|phi| variance.varying.contains(phi)).map(|phi| words(phi.ty())).sum();
+    let arrays = function.instructions().filter(|it| it.is_op(Opcode::Alloca)).map(|it| words(it.allocated_type()));
+    function.blocks().map(of_block).max().unwrap_or(0) + arrays.sum::<u64>()
+}
+
+/// The part of a work-item's time that goes to what the others would repeat.
+fn shared_part(function: Value, variance: &Variance, runs: &FxHashMap<Block, u64>) -> f64 {
+    let (mut shared, mut total) = (START_COST as f64, START_COST as f64);
+    for instruction in function.instructions() {
+        let cost = match instruction.opcode() {
+            Some(Opcode::Phi | Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector) => 0,
+            Some(Opcode::ZExt | Opcode::Trunc | Opcode::BitCast) => 0,
+            _ if effect(instruction, false) == Effect::Barrier => BARRIER_COST,
+            _ if instruction.address_operand().is_some() => ACCESS_COST * u64::from(instruction.ty().lanes()),
+            _ => instruction.ty().lanes().into(),
+        };
+        let time = cost as f64 * runs.get(&instruction.block()).map_or(1.0, |&runs| runs as f64);
+        total += time;
+        if !variance.varying.contains(&instruction) {
+            shared += time;
+        }
+    }
+    shared / total
+}

@@ -1,0 +1,102 @@
+//! Runs several work-items of a group in one invocation.
+//!
+//! The work-items advance together, instruction by instruction. What they all compute alike is computed once, their
+//! loads are in flight at the same time, and one barrier serves them all. OpenCL orders work-items only at barriers,
+//! so the results are the same. See Magni, Dubach and O'Boyle, "A large-scale cross-architecture evaluation of
+//! thread-coarsening" (2013).
+//!
+//! The entry must be optimised already, with one return.
+
+mod choice;
+mod replicate;
+mod stride;
+mod variance;
+
+use trefoil_llvm::{Block, Builder, IntPredicate, Linkage, Value};
+use trefoil_protocol::Target;
+
+use super::entry::{Entry, Source};
+use super::inline;
+use crate::Result;
+
+/// Which work-items an invocation runs.
+#[derive(Clone, Copy)]
+struct Bundle {
+    dimension: u8,
+    items: u32,
+    /// They are neighbours. Otherwise they lie one block apart, and neighbouring invocations run neighbours.
+    adjacent: bool,
+}
+
+impl Bundle {
+    /// From one work-item's id to the next one's, once the block is divided.
+    fn step(self, entry: &Entry) -> u32 {
+        entry.extent.filter(|_| !self.adjacent).map_or(1, |block| block[usize::from(self.dimension)])
+    }
+}
+
+/// Whether it changed the entry, whose block may then be smaller.
+pub fn apply(entry: &mut Entry, target: &Target) -> Result<bool> {
+    let Some((bundle, variance)) = choice::choose(entry, target) else { return Ok(false) };
+    let function = entry.function;
+    let needs_loop = variance.as_ref().is_none_or(|variance| !variance.guards.is_empty());
+    let single = needs_loop.then(|| function.clone_function());
+    entry.divide_block(bundle.dimension, bundle.items);
+    match variance {
+        Some(variance) => {
+            let id = entry.get(Source::LocalId(bundle.dimension));
+            let (uses, builder) = (id.uses(), Builder::after(id));
+            let ids: Vec<_> =
+                (0..bundle.items).map(|item| item_id(entry, &builder, bundle, id.ty().const_int(item.into()))).collect();
+            uses.into_iter().for_each(|operand| operand.user.set_operand(operand.index, ids[0]));
+            let conditions = replicate::apply(function, &variance, ids, bundle.step(entry));
+            if let Some(single) = single {
+                let otherwise = one_by_one(entry, bundle, single);
+                for (guard, conditions) in variance.guards.iter().zip(conditions) {
+                    require_all(guard, conditions, otherwise);
+                }
+            }
+        }
+        None => {
+            function.delete_body();
+            let start = Builder::at_end(function.append_block());
+            start.branch(one_by_one(entry, bundle, single.expect("it was made for this case")));
+        }
+    }
+    inline::everything(function)?;
+    Ok(true)
+}
+
+/// Always a new instruction.
+fn item_id(entry: &Entry, builder: &Builder, bundle: Bundle, item: Value) -> Value {
+    let (id, context) = (entry.get(Source::LocalId(bundle.dimension)), builder.context());
+    let scaled = |value, factor| builder.mul(value, context.const_u32(factor)).set_no_wrap(true, true);
+    let (left, right) = if bundle.adjacent { (scaled(id, bundle.items), item) } else { (id, scaled(item, bundle.step(entry))) };
+    builder.add(left, right).set_no_wrap(true, true)
+}
+
+/// Adds a loop that calls `single` for each work-item and returns.
+fn one_by_one(entry: &Entry, bundle: Bundle, single: Value) -> Block {
+    let (function, context) = (entry.function, single.context());
+    single.set_linkage(Linkage::Internal);
+    let [start, body, done] = [(); 3].map(|()| function.append_block());
+    Builder::at_end(start).branch(body);
+    Builder::at_end(done).ret(None);
+
+    let builder = Builder::at_end(body);
+    let item = builder.phi(context.int(32), &[(context.const_u32(0), start)]);
+    let (own, id) = (entry.get(Source::LocalId(bundle.dimension)), item_id(entry, &builder, bundle, item));
+    builder.call(single, &Vec::from_iter(function.params().map(|it| if it == own { id } else { it })));
+    let next = builder.add(item, context.const_u32(1)).set_no_wrap(true, true);
+    item.add_incoming(next, body);
+    builder.branch_if(builder.icmp(IntPredicate::Ult, next, context.const_u32(bundle.items)), body, done);
+    start
+}
+
+/// Nothing has happened before a guard, so work-items that do not all pass it can start again one by one.
+fn require_all(guard: &variance::Guard, conditions: Vec<Value>, otherwise: Block) {
+    let builder = Builder::before(guard.branch);
+    let merge = |all, next| if guard.leaves_by == 0 { builder.or(all, next) } else { builder.and(all, next) };
+    guard.branch.set_operand(0, conditions.into_iter().reduce(merge).expect("there are several work-items"));
+    guard.branch.set_successor(guard.leaves_by, otherwise);
+}

@@ -1,0 +1,26 @@
+//! Keeps work-items from running where a padded dispatch passes the end of the grid.
+
+use trefoil_llvm::{Builder, IntPredicate, Opcode};
+
+use super::entry::Entry;
+use super::grid::Grid;
+use crate::work_item::Query;
+
+pub fn guard(entry: &Entry) {
+    let padded = entry.specialization.reshape.map_or([false; 3], |reshape| reshape.padded);
+    let Some(start) = entry.function.entry_block().filter(|_| padded.contains(&true)) else { return };
+    // Private variables stay in the first block, where LLVM knows that they are made once.
+    let variables: Vec<_> = start.instructions().filter(|it| it.is_op(Opcode::Alloca)).collect();
+    let body = start.first_instruction().expect("a block ends in a terminator").split_block();
+    start.instructions().for_each(|branch| branch.erase());
+    let builder = Builder::at_end(start);
+    variables.into_iter().for_each(|variable| builder.take(variable));
+
+    let grid = Grid { entry, builder: &builder };
+    let is_inside = |dimension| builder.icmp(IntPredicate::Ult, grid.position(dimension), grid.get(Query::GlobalSize, dimension));
+    let tests = (0..3).filter(|&dimension| padded[usize::from(dimension)]).map(is_inside);
+    let inside = tests.reduce(|all, next| builder.and(all, next)).expect("some dimension is padded");
+    let outside = entry.function.append_block();
+    builder.branch_if(inside, body, outside);
+    Builder::at_end(outside).ret(None);
+}
