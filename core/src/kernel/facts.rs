@@ -53,6 +53,13 @@ pub(super) fn strength(facts: &Specialization) -> usize {
         ArgFact::NullBuffer | ArgFact::Local { .. } | ArgFact::Value(_) => 2,
     };
     let exact = facts.reshape.map_or(0, |reshape| reshape.padded.iter().filter(|padded| !**padded).count());
-    let flags = [facts.block.is_some(), facts.uniform, facts.zero_offset, facts.small_grid, facts.long_launch, facts.dimensions.is_some()];
+    let flags = [
+        facts.block.is_some(),
+        facts.uniform,
+        facts.zero_offset,
+        facts.small_grid,
+        facts.long_launch,
+        facts.dimensions.is_some(),
+    ];
     flags.iter().filter(|flag| **flag).count() + exact + facts.args.iter().map(of_arg).sum::<usize>()
 }

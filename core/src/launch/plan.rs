@@ -10,8 +10,8 @@ use trefoil_protocol::{ArgKind, Input, KernelInfo, Reshape, Specialization};
 
 use super::Grid;
 use super::block::{Tuning, free_shape, non_uniform_block_size, optimal_block_size, volume};
-use super::pace::Pace;
 use super::cut::{self, Groups};
+use super::pace::Pace;
 use crate::kernel::{Args, KernelCode, Variant, group_extent};
 use crate::memory::Block;
 use crate::{Device, DeviceKernel, Result, ensure, settings};

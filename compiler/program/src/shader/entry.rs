@@ -46,8 +46,14 @@ impl<'a> Entry<'a> {
         let shapes = (0..kernel.params().len() as u32).map(|index| Shape::of(kernel, index)).collect();
         let items = specialization.reshape.map_or(1, |reshape| reshape.items);
         let extent = specialization.block.map(|[x, y, z]| [x * items, y, z]);
-        let mut entry =
-            Self { function: kernel, specialization, extent, shapes, parameters: Vec::new(), indices: FxHashMap::default() };
+        let mut entry = Self {
+            function: kernel,
+            specialization,
+            extent,
+            shapes,
+            parameters: Vec::new(),
+            indices: FxHashMap::default(),
+        };
         entry.add_arguments();
         entry.add_grid();
         let context = kernel.context();

@@ -17,7 +17,8 @@ pub fn guard(entry: &Entry) {
     variables.into_iter().for_each(|variable| builder.take(variable));
 
     let grid = Grid { entry, builder: &builder };
-    let is_inside = |dimension| builder.icmp(IntPredicate::Ult, grid.position(dimension), grid.get(Query::GlobalSize, dimension));
+    let is_inside =
+        |dimension| builder.icmp(IntPredicate::Ult, grid.position(dimension), grid.get(Query::GlobalSize, dimension));
     let tests = (0..3).filter(|&dimension| padded[usize::from(dimension)]).map(is_inside);
     let inside = tests.reduce(|all, next| builder.and(all, next)).expect("some dimension is padded");
     let outside = entry.function.append_block();

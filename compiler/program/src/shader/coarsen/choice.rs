@@ -31,7 +31,8 @@ pub fn choose(entry: &Entry, target: &Target) -> Option<(Bundle, Option<Variance
         return None;
     }
     let size = function.instructions().count();
-    let runs: FxHashMap<_, _> = function.loop_blocks().iter().map(|it| (it.block, it.runs.unwrap_or(LOOP_TURNS))).collect();
+    let runs: FxHashMap<_, _> =
+        function.loop_blocks().iter().map(|it| (it.block, it.runs.unwrap_or(LOOP_TURNS))).collect();
     let is_small = 2 * size <= MAX_INSTRUCTIONS && function.blocks().count() <= MAX_BLOCKS;
     let flow = is_small.then(|| Flow::new(function, |block| runs.contains_key(&block))).flatten();
     let variance = |dimension| flow.as_ref()?.variance(entry.get(Source::LocalId(dimension)));
@@ -62,7 +63,8 @@ pub fn choose(entry: &Entry, target: &Target) -> Option<(Bundle, Option<Variance
         };
         let variance = fits(2).then(|| variance(dimension))??;
         let registers = carried_words(function, &variance) + SCRATCH_REGISTERS;
-        let is_affordable = |items: u32| u64::from(items) * registers <= REGISTERS && items as usize * size <= MAX_INSTRUCTIONS;
+        let is_affordable =
+            |items: u32| u64::from(items) * registers <= REGISTERS && items as usize * size <= MAX_INSTRUCTIONS;
         let items = [4, 2].into_iter().find(|&items| fits(items) && is_affordable(items))?;
         let shared = shared_part(function, &variance, &runs);
         (shared >= LEAST_SHARED).then(|| (shared * (1.0 - 1.0 / f64::from(items)), dimension, items, variance))
@@ -84,7 +86,8 @@ fn global_bytes(instruction: Value) -> u64 {
 fn carried_words(function: Value, variance: &Variance) -> u64 {
     let module: Module = function.module();
     let words = |ty| module.size_of(ty).div_ceil(4);
-    let of_block = |block: Block| block.phis().filter(|phi| variance.varying.contains(phi)).map(|phi| words(phi.ty())).sum();
+    let of_block =
+        |block: Block| block.phis().filter(|phi| variance.varying.contains(phi)).map(|phi| words(phi.ty())).sum();
     let arrays = function.instructions().filter(|it| it.is_op(Opcode::Alloca)).map(|it| words(it.allocated_type()));
     function.blocks().map(of_block).max().unwrap_or(0) + arrays.sum::<u64>()
 }

@@ -46,8 +46,9 @@ pub fn apply(entry: &mut Entry, target: &Target) -> Result<bool> {
         Some(variance) => {
             let id = entry.get(Source::LocalId(bundle.dimension));
             let (uses, builder) = (id.uses(), Builder::after(id));
-            let ids: Vec<_> =
-                (0..bundle.items).map(|item| item_id(entry, &builder, bundle, id.ty().const_int(item.into()))).collect();
+            let ids: Vec<_> = (0..bundle.items)
+                .map(|item| item_id(entry, &builder, bundle, id.ty().const_int(item.into())))
+                .collect();
             uses.into_iter().for_each(|operand| operand.user.set_operand(operand.index, ids[0]));
             let conditions = replicate::apply(function, &variance, ids, bundle.step(entry));
             if let Some(single) = single {
@@ -71,7 +72,8 @@ pub fn apply(entry: &mut Entry, target: &Target) -> Result<bool> {
 fn item_id(entry: &Entry, builder: &Builder, bundle: Bundle, item: Value) -> Value {
     let (id, context) = (entry.get(Source::LocalId(bundle.dimension)), builder.context());
     let scaled = |value, factor| builder.mul(value, context.const_u32(factor)).set_no_wrap(true, true);
-    let (left, right) = if bundle.adjacent { (scaled(id, bundle.items), item) } else { (id, scaled(item, bundle.step(entry))) };
+    let (left, right) =
+        if bundle.adjacent { (scaled(id, bundle.items), item) } else { (id, scaled(item, bundle.step(entry))) };
     builder.add(left, right).set_no_wrap(true, true)
 }
 

@@ -29,7 +29,10 @@ impl<'a> Strides<'a> {
                 let (builder, distance) = (Builder::before(copy), stride.wrapping_mul(item) as u64);
                 if let Some(index) = instruction.address_operand() {
                     let (byte, offset) = (builder.context().int(8), builder.context().const_u64(distance));
-                    copy.set_operand(index, builder.gep(byte, instruction.operand(index), &[offset], GepFlags::empty()));
+                    copy.set_operand(
+                        index,
+                        builder.gep(byte, instruction.operand(index), &[offset], GepFlags::empty()),
+                    );
                 } else {
                     let sum = builder.add(instruction, instruction.ty().const_int(distance));
                     copy.replace_uses_with(sum.set_no_wrap(true, false));
@@ -69,7 +72,9 @@ impl<'a> Strides<'a> {
             Opcode::GetElementPtr => {
                 let terms = value.module().gep_offset(value)?.terms;
                 let base = self.of(value.operand(0))?;
-                terms.into_iter().try_fold(base, |sum, (index, size)| sum.checked_add(self.of(index)?.checked_mul(size)?))
+                terms
+                    .into_iter()
+                    .try_fold(base, |sum, (index, size)| sum.checked_add(self.of(index)?.checked_mul(size)?))
             }
             Opcode::SExt => self.of(value.operand(0)),
             Opcode::ZExt if value.is_non_negative_zext() => self.of(value.operand(0)),
@@ -79,7 +84,9 @@ impl<'a> Strides<'a> {
             Opcode::Add => self.of(value.operand(0))?.checked_add(self.of(value.operand(1))?),
             Opcode::Sub => self.of(value.operand(0))?.checked_sub(self.of(value.operand(1))?),
             Opcode::Mul => self.of(value.operand(0))?.checked_mul(value.operand(1).as_i64()?),
-            Opcode::Shl => self.of(value.operand(0))?.checked_mul(2i64.checked_pow(value.operand(1).as_u64()?.try_into().ok()?)?),
+            Opcode::Shl => {
+                self.of(value.operand(0))?.checked_mul(2i64.checked_pow(value.operand(1).as_u64()?.try_into().ok()?)?)
+            }
             _ => None,
         }
     }

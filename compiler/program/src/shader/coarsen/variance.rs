@@ -100,7 +100,13 @@ impl Flow {
             }
         }
         let dominators = function.dominators().into_iter().collect();
-        Some(Self { function, dominators, post_dominators: function.post_dominators().into_iter().collect(), own, barriers })
+        Some(Self {
+            function,
+            dominators,
+            post_dominators: function.post_dominators().into_iter().collect(),
+            own,
+            barriers,
+        })
     }
 
     pub fn has_barriers(&self) -> bool {
@@ -145,7 +151,8 @@ impl Flow {
     fn guards(&self) -> Vec<Guard> {
         let returns = |block: &Block| block.first_instruction().is_some_and(|first| first.is_op(Opcode::Ret));
         let (mut guards, mut next) = (Vec::new(), self.function.entry_block());
-        while let Some(block) = next.filter(|block| block.predecessors().len() < 2 && block.instructions().all(is_pure)) {
+        while let Some(block) = next.filter(|block| block.predecessors().len() < 2 && block.instructions().all(is_pure))
+        {
             let targets = block.successors();
             let branch = block.terminator().filter(|branch| branch.is_op(Opcode::Br) && targets.len() == 2);
             let (Some(branch), Some(leaves_by)) = (branch, targets.iter().position(returns)) else { break };
