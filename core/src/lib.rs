@@ -19,6 +19,7 @@ pub mod image;
 pub mod memory;
 pub mod process;
 pub mod queue;
+pub mod trace;
 
 pub use cache::{CacheUsage, DiskCache};
 pub use compiler::{compiler_path, find_compiler_near, unload_compiler};

@@ -24,6 +24,8 @@ macro_rules! settings {
 settings! {
     /// Topics to report on standard error, with commas between: `api`, `device`, `build`, or `all`.
     "TREFOIL_DEBUG" debug: Topics = Topics::empty(), "none";
+    /// A file to write a timeline to. `%p` in its name stands for the process's id.
+    "TREFOIL_TRACE" trace: Option<PathBuf> = None, "none";
     /// Offer only the devices whose name holds this text, in any case.
     "TREFOIL_DEVICE" device: Option<String> = None, "all devices";
     /// The folder of the disk cache.

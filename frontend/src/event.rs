@@ -56,7 +56,9 @@ impl Events {
 
     #[inline]
     pub fn enqueue(self, queue: &Object<Queue>, kind: cl_command_type, blocking: bool, command: Command) -> Result<()> {
-        self.enqueue_with(queue, kind, blocking, |how| queue.core.enqueue(command, how))
+        let bytes = queue.track.and_then(|_| bytes_moved(&command));
+        let label = || bytes.map_or_else(call_label, |bytes| format!("{}, {bytes} bytes", call_label()));
+        self.enqueue_as(queue, kind, blocking, label, |how| queue.core.enqueue(command, how))
     }
 
     /// Checks the wait list before `enqueue` runs, so that may have side effects.
@@ -68,6 +70,19 @@ impl Events {
         blocking: bool,
         enqueue: impl FnOnce(Enqueue<'_>) -> Result<Option<Arc<CoreEvent>>>,
     ) -> Result<()> {
+        self.enqueue_as(queue, kind, blocking, call_label, enqueue)
+    }
+
+    /// `label` names the command in a trace.
+    #[inline]
+    pub fn enqueue_as(
+        self,
+        queue: &Object<Queue>,
+        kind: cl_command_type,
+        blocking: bool,
+        label: impl FnOnce() -> String,
+        enqueue: impl FnOnce(Enqueue<'_>) -> Result<Option<Arc<CoreEvent>>>,
+    ) -> Result<()> {
         queue.validate_on_host()?;
         let in_wait_list = |error: trefoil_core::Error| error.with_code(Code::InvalidEventWaitList);
         let mut waits = SmallVec::<[_; 8]>::new();
@@ -76,10 +91,31 @@ impl Events {
             queue.context.validate_owns(event)?;
             waits.push(event.core.clone());
         }
-        if let Some(core) = enqueue(Enqueue { waits: &waits, blocking, want_event: !self.event.is_null() })? {
+        let traced = queue.track.map(|track| (track, label()));
+        let want_event = !self.event.is_null() || traced.is_some();
+        let Some(core) = enqueue(Enqueue { waits: &waits, blocking, want_event })? else { return Ok(()) };
+        if let Some((track, label)) = traced {
+            track.add_command(label, core.clone());
+        }
+        if !self.event.is_null() {
             self.event.set(Object::new(Event { core, origin: Origin::Command(queue.share(), kind) }).handle());
         }
         Ok(())
+    }
+}
+
+#[cold]
+fn call_label() -> String {
+    traced_call().trim_start_matches("clEnqueue").to_owned()
+}
+
+#[cold]
+fn bytes_moved(command: &Command) -> Option<u64> {
+    match command {
+        Command::Read(transfer) | Command::Write(transfer) => Some(transfer.bytes()),
+        Command::Copy { rect, .. } => Some(rect.bytes()),
+        Command::Fill { range, .. } => Some(range.end - range.start),
+        _ => None,
     }
 }
 
@@ -158,14 +194,13 @@ fn clGetEventInfo(event: &Object<Event>, name: cl_event_info, reply: Reply) -> R
 #[apply(entry_point)]
 fn clGetEventProfilingInfo(event: &Object<Event>, name: cl_profiling_info, reply: Reply) -> Result<()> {
     let profile = || {
-        event.core.profile().ok_or_else(|| match &event.origin {
-            Origin::User(_) => error!(ProfilingInfoNotAvailable, "a user event has no times"),
-            Origin::Command(queue, _) if !queue.core.properties().profiling => {
-                error!(ProfilingInfoNotAvailable, "the queue was made without CL_QUEUE_PROFILING_ENABLE")
-            }
-            Origin::Command(..) => {
-                error!(ProfilingInfoNotAvailable, "the status is {}, not CL_COMPLETE", event.core.status().code())
-            }
+        let Origin::Command(queue, _) = &event.origin else {
+            fail!(ProfilingInfoNotAvailable, "a user event has no times")
+        };
+        let is_profiled = queue.flags & CL_QUEUE_PROFILING_ENABLE != 0;
+        ensure!(is_profiled, ProfilingInfoNotAvailable, "the queue was made without CL_QUEUE_PROFILING_ENABLE");
+        event.core.profile().ok_or_else(|| {
+            error!(ProfilingInfoNotAvailable, "the status is {}, not CL_COMPLETE", event.core.status().code())
         })
     };
     match name {

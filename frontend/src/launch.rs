@@ -62,7 +62,13 @@ fn launch(
     let offset = validate_grid_offset(range, size)?;
     let block = validate_block_size(queue.device, built, range, size)?;
     let grid = Grid { dimensions: range.dimensions, offset, size, block };
-    events.enqueue_with(queue, kind, false, |how| kernel.core.enqueue(&queue.core, &grid, how))
+    events.enqueue_as(
+        queue,
+        kind,
+        false,
+        || kernel.name().to_owned(),
+        |how| kernel.core.enqueue(&queue.core, &grid, how),
+    )
 }
 
 /// A launch's arrays as they were given, padded to three dimensions.

@@ -1,6 +1,7 @@
 //! Command queues, and the commands that only order others.
 
 use trefoil_core::queue::{Command, QueueProperties};
+use trefoil_core::trace::Track;
 
 use crate::device::{device_handle, validate_device};
 use crate::device_queue::{self, has_device_queues};
@@ -11,7 +12,9 @@ pub struct Queue {
     pub core: Arc<trefoil_core::queue::Queue>,
     pub context: Ref<Context>,
     pub device: &'static trefoil_core::Device,
-    flags: cl_command_queue_properties,
+    /// Its row in a trace.
+    pub track: Option<Track>,
+    pub flags: cl_command_queue_properties,
     properties: Vec<cl_queue_properties>,
 }
 
@@ -105,14 +108,15 @@ fn create(
         "the queue's properties are {flags:#x}; {} supports {supported:#x}",
         device.name()
     );
+    let track = Track::new(format_args!("queue on {}", device.name()));
     let wanted = QueueProperties {
         // An on-device queue also runs the commands of others, and only those with events are timed.
-        profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0 || is_on_device,
+        profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0 || is_on_device || track.is_some(),
         out_of_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 && !is_on_device,
         on_device_bytes,
     };
     let core = trefoil_core::queue::Queue::new(context.core.clone(), device, wanted)?;
-    Ok(Object::new(Queue { core, context: context.share(), device, flags, properties: properties.to_vec() }))
+    Ok(Object::new(Queue { core, context: context.share(), device, track, flags, properties: properties.to_vec() }))
 }
 
 #[apply(entry_point)]

@@ -73,5 +73,5 @@ fn an_empty_list_of_properties_is_given_back() {
     let scene = Scene::default();
     let mem = create!(clCreateBufferWithProperties(scene.context(), [0].as_ptr(), 0, 4, null_mut())).unwrap();
     assert_eq!(scene.cl.adopt_buffer::<u8>(mem).info(CL_MEM_PROPERTIES).values::<u64>(), [0]);
-    assert_eq!(scene.buffer().info(CL_MEM_PROPERTIES).values::<u64>(), []);
+    assert!(scene.buffer().info(CL_MEM_PROPERTIES).values::<u64>().is_empty());
 }

@@ -42,7 +42,7 @@ fn properties_are_given_back() {
     let properties = [CL_CONTEXT_INTEROP_USER_SYNC, 1, CL_CONTEXT_PLATFORM, platform() as _, 0];
     let context = with_properties(&properties).unwrap();
     assert_eq!(info!(clGetContextInfo(context.raw(), CL_CONTEXT_PROPERTIES)).values::<isize>(), properties);
-    assert_eq!(info!(clGetContextInfo(Cl::new().context(), CL_CONTEXT_PROPERTIES)).values::<isize>(), []);
+    assert!(info!(clGetContextInfo(Cl::new().context(), CL_CONTEXT_PROPERTIES)).values::<isize>().is_empty());
 }
 
 #[test]

@@ -15,4 +15,5 @@ mod programs;
 mod queues;
 mod reasons;
 mod scenarios;
+mod trace;
 mod transfers;

@@ -60,7 +60,7 @@ fn a_queue_tells_how_it_was_made() {
     assert_eq!(ask(CL_QUEUE_DEVICE).handle(), devices()[0]);
     assert_eq!(ask(CL_QUEUE_PROPERTIES).value::<u64>(), CL_QUEUE_PROFILING_ENABLE);
     assert_eq!(ask(CL_QUEUE_PROPERTIES_ARRAY).values::<u64>(), properties);
-    assert_eq!(info!(clGetCommandQueueInfo(scene.queue(), CL_QUEUE_PROPERTIES_ARRAY)).values::<u64>(), []);
+    assert!(info!(clGetCommandQueueInfo(scene.queue(), CL_QUEUE_PROPERTIES_ARRAY)).values::<u64>().is_empty());
 }
 
 #[test]

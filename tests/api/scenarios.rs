@@ -130,7 +130,7 @@ fn a_kernel_answers_every_query_and_runs_as_a_task() {
     let data = cl.buffer(&[5, 5, 1, 5, 2, 5]);
     kernel.args(&[&data, &Local(64)]);
     let without_device = |name| info!(clGetKernelWorkGroupInfo(kernel.raw(), null_mut(), name)).value::<u64>();
-    assert_eq!(without_device(CL_KERNEL_WORK_GROUP_SIZE), kernel.group_info(CL_KERNEL_WORK_GROUP_SIZE).value());
+    assert_eq!(without_device(CL_KERNEL_WORK_GROUP_SIZE), kernel.group_info(CL_KERNEL_WORK_GROUP_SIZE).value::<u64>());
     assert_eq!(without_device(CL_KERNEL_LOCAL_MEM_SIZE), 64);
     assert!(without_device(CL_KERNEL_PRIVATE_MEM_SIZE) >= 256);
 

@@ -13,6 +13,7 @@ use super::policy::Policy;
 use crate::cache::{self, Recent};
 use crate::launch::Pace;
 use crate::program::Segment;
+use crate::trace::Span;
 use crate::{Device, Result, compiler, debug, error, process};
 
 /// The work that pays for compiling a small kernel again, and how that grows with the program.
@@ -115,6 +116,7 @@ impl KernelCode {
             return Ok(shader);
         }
         debug!(BUILD, "variant of `{name}` is compiled: {assumes:?}");
+        let _span = Span::begin("build", format_args!("compile kernel {name}"));
         let request = Request::Shader(ShaderRequest {
             bitcode: self.bitcode.clone(),
             kernel: name.clone(),
@@ -144,6 +146,7 @@ impl Variant {
 
 /// With the Vulkan driver's own machine code from the disk cache, where it hands that out.
 fn create_pipeline(device: &Device, source: &PipelineSource<'_>) -> Result<Arc<dyn Pipeline>> {
+    let _span = Span::begin("build", "create pipeline");
     let caps = device.caps();
     let maker = (caps.vendor_id, caps.device_id, caps.driver_uuid, &caps.driver);
     let key = cache::key(&("pipeline", blake3::hash(source.code), source.block, source.local_bytes, maker));

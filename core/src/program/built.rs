@@ -13,6 +13,7 @@ use trefoil_protocol::{
 
 use crate::cache::{self, Key, Recent};
 use crate::kernel::KernelCode;
+use crate::trace::Span;
 use crate::{Device, compiler, debug};
 
 /// The weight of the builds that stay in memory when no program holds them any more.
@@ -102,6 +103,7 @@ fn load_or_compile(key: &Key, mut request: BuildRequest) -> Result<BuildReply, S
         *directory = current.unwrap_or_else(|_| format!("/proc/{}/cwd", std::process::id()).into());
     }
     debug!(BUILD, "build {key:.12} is compiled");
+    let _span = Span::begin("build", "compile program");
     let reply: BuildReply = compiler::ask(&Request::Build(request))?;
     if reply.module.is_some() && !reply.dependencies.reads_clock {
         cache::store(key, &reply);

@@ -193,7 +193,7 @@ impl Event {
     }
 
     /// The status as last seen, without a look at the device.
-    pub(super) fn known_status(&self) -> Status {
+    pub(crate) fn known_status(&self) -> Status {
         Status::from_code(self.code.load(Ordering::Acquire))
     }
 

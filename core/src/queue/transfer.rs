@@ -77,7 +77,7 @@ impl Transfer {
         }
     }
 
-    pub(super) fn bytes(&self) -> u64 {
+    pub fn bytes(&self) -> u64 {
         self.as_read(Access::READ).bytes()
     }
 

@@ -1,12 +1,14 @@
 //! Makes the C function around an entry point.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 use std::sync::Arc;
 
 use opencl_sys::{CL_SUCCESS, cl_int};
+use trefoil_core::trace::{self, Span};
 use trefoil_core::{Context, Error, Result, debug, error, process};
 
 use super::{Kind, Ref};
@@ -72,12 +74,37 @@ pub fn run<T: Outcome>(
     if process::is_forked_child() && !describes_platform(name) {
         return (ptr::null_mut(), refuse_in_forked_child(name));
     }
+    let span = trace::is_on().then(|| begin_trace(name));
     let (pointer, result) = match catch_unwind(AssertUnwindSafe(call)) {
         Ok(Ok(outcome)) => outcome.into_c(),
         Ok(Err(error)) => (ptr::null_mut(), Err(error)),
         Err(panic) => (ptr::null_mut(), Err(internal_error(panic))),
     };
+    if let Some(span) = span {
+        end_trace(span, &result);
+    }
     (pointer, result.map_or_else(|error| report(name, &error, context()), |()| CL_SUCCESS))
+}
+
+thread_local!(static TRACED_CALL: Cell<&str> = const { Cell::new("") });
+
+/// The latest entry point of this thread, while a trace is written.
+pub fn traced_call() -> &'static str {
+    TRACED_CALL.get()
+}
+
+/// Boxed, so that calls without a trace carry one pointer.
+#[cold]
+fn begin_trace(name: &'static str) -> Box<Span> {
+    TRACED_CALL.set(name);
+    Box::new(Span::begin("api", name).expect("a trace is written"))
+}
+
+#[cold]
+fn end_trace(mut span: Box<Span>, result: &Result<()>) {
+    span.error = result.as_ref().err().map(Error::to_string);
+    drop(span);
+    trace::collect_commands();
 }
 
 #[cold]
