@@ -3,6 +3,7 @@
 #[macro_use]
 mod scene;
 
+mod bad_calls;
 mod buffers;
 mod contexts;
 mod devices;

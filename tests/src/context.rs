@@ -62,8 +62,15 @@ impl Cl {
         let user_data = std::ptr::from_ref(reasons).cast_mut().cast();
         let context =
             create!(clCreateContext(null(), devices.len() as u32, devices.as_ptr(), Some(keep_reason), user_data));
-        let context = Arc::new(Owned::new(context.expect("clCreateContext"), function!(clReleaseContext)));
-        Self { queue: new_queue(&context, devices[0], 0), context, reasons }
+        Self { reasons, ..Self::adopt(context.expect("clCreateContext")) }
+    }
+
+    /// Takes over the reference to a context that the test made itself, and adds a queue on its first device.
+    pub fn adopt(context: cl_context) -> Self {
+        static UNHEARD: Reasons = Mutex::new(Vec::new());
+        let device = info!(clGetContextInfo(context, CL_CONTEXT_DEVICES)).values::<usize>()[0] as cl_device_id;
+        let context = Arc::new(Owned::new(context, function!(clReleaseContext)));
+        Self { queue: new_queue(&context, device, 0), context, reasons: &UNHEARD }
     }
 
     /// The same context with a new queue, as in `cl.with_queue(CL_QUEUE_PROFILING_ENABLE)`.
