@@ -21,6 +21,7 @@
 //! time only for the pieces that a kernel reaches. A fact is folded before the calls behind it are followed.
 
 mod archive;
+mod arithmetic;
 mod facts;
 mod group_slots;
 mod link;
@@ -28,6 +29,7 @@ mod location;
 mod printf;
 
 pub use group_slots::local_bytes;
+pub use arithmetic::Arithmetic;
 pub use link::link;
 pub use printf::lower_printf;
 

@@ -6,7 +6,7 @@ use trefoil_llvm::{Module, Value};
 use trefoil_protocol::{OptionFlags, Target};
 
 use crate::archive::{self, Piece};
-use crate::{Error, facts, group_slots};
+use crate::{Arithmetic, Error, facts, group_slots};
 
 /// The symbols to take from one piece, by their functions' places in it.
 type Wanted = BTreeMap<usize, String>;
@@ -17,6 +17,7 @@ type Wanted = BTreeMap<usize, String>;
 /// generator's primitives.
 pub fn link(module: &Module, target: &Target, flags: OptionFlags) -> Result<(), Error> {
     loop {
+        Arithmetic { target, flags }.replace(*module);
         let round = missing(*module);
         if round.is_empty() {
             group_slots::define(*module, target);

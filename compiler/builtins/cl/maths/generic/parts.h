@@ -1,0 +1,22 @@
+// Functions that take a number apart or step through the numbers. Half has them too.
+
+BUILTIN T nextafter(T x, T toward) {
+    Int from = is_negative(x) ? -magnitude(x) : magnitude(x);
+    Int to = is_negative(toward) ? -magnitude(toward) : magnitude(toward);
+    Bits next = from == 0 ? bits(toward) & SIGN_BIT | 1 : bits(x) + ((from < to) != is_negative(x) ? 1 : -1);
+    return is_nan(x) ? x : is_nan(toward) || from == to ? toward : from_bits(next);
+}
+VECTORIZE_BINARY(nextafter)
+
+BUILTIN T __fract(T x, private T *whole) {
+    *whole = __builtin_elementwise_floor(x);
+    T rest = x - *whole;
+    return is_zero(x) || is_infinite(x) ? with_sign(0, x) : bits(rest) == ONE_BITS ? from_bits(ONE_BITS - 1) : rest;
+}
+TWO_RESULTS(fract, T)
+
+BUILTIN T __modf(T x, private T *whole) {
+    *whole = __builtin_elementwise_trunc(x);
+    return with_sign(is_infinite(x) ? 0 : x - *whole, x);
+}
+TWO_RESULTS(modf, T)
