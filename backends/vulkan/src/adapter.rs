@@ -119,7 +119,7 @@ impl Physical {
         }
         let mut extensions = Extensions::of(&instance.raw, raw, options).map_err(|error| error.to_string())?;
         let properties = Properties::of(&instance.raw, raw, &extensions);
-        let quirks = Quirks::of(&properties)?;
+        let quirks = Quirks::of(&properties, &options.masked_extensions)?;
         let placed_maps = [ext::map_memory_placed::NAME, khr::map_memory2::NAME];
         extensions.keep_together(&placed_maps, quirks.shared_addresses == SharedAddresses::Unified);
         let features = Features::of(&instance.raw, raw, &extensions)?;

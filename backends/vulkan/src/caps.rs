@@ -2,7 +2,7 @@
 
 use ash::{ext, vk};
 use trefoil_pipe::{Caps, DeviceKind, PciAddress, SharedAddresses, SubGroupOperations};
-use trefoil_protocol::{FloatControls, FloatTraits, Isa, Target, VulkanTarget};
+use trefoil_protocol::{FloatControls, FloatTraits, Isa, Target, Vendor, VulkanTarget};
 
 use crate::adapter::{Physical, text};
 use crate::properties::SHARED;
@@ -127,7 +127,7 @@ impl Physical {
                 fast_math_modes: all(&[features.float_controls2.shader_float_controls2]),
                 float_controls,
             }),
-            vendor: quirks::vendor(&self.properties).0,
+            vendor: if self.quirks.is_anonymous { Vendor::Other } else { quirks::vendor(&self.properties).0 },
             sub_group_size: self.properties.v11.subgroup_size,
             max_sub_groups: max_items.div_ceil(self.properties.v11.subgroup_size),
             fp16: all(&[features.v12.shader_float16]).then_some(fp16),

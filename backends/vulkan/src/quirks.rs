@@ -16,12 +16,16 @@ pub(crate) struct Quirks {
     pub(crate) keeps_denormals: [bool; 3],
     /// What the range of its device addresses allows. RADV's and Intel's lie where no process can map anything.
     pub(crate) shared_addresses: SharedAddresses,
+    /// The compiler is not told whose hardware it is, so it trusts nothing beyond Vulkan's own bounds.
+    pub(crate) is_anonymous: bool,
 }
 
 impl Quirks {
     /// A driver's quirks, or why it cannot be trusted at all.
-    pub(crate) fn of(properties: &Properties) -> Result<Self, String> {
-        Self::lookup(properties.v12.driver_id, &text(properties.v12.driver_info_as_c_str()))
+    pub(crate) fn of(properties: &Properties, masks: &[String]) -> Result<Self, String> {
+        let known = Self::lookup(properties.v12.driver_id, &text(properties.v12.driver_info_as_c_str()))?;
+        let is_anonymous = masks.iter().any(|mask| mask == "quirks");
+        Ok(if is_anonymous { Self { is_anonymous, ..Self::default() } } else { known })
     }
 
     fn lookup(driver: vk::DriverId, info: &str) -> Result<Self, String> {
@@ -30,13 +34,13 @@ impl Quirks {
         let lavapipe = Self { shared_addresses: SharedAddresses::Host, ..Self::default() };
         Ok(match driver {
             vk::DriverId::NVIDIA_PROPRIETARY => {
-                Self { fused_fma: FUSED, keeps_denormals: FP64, shared_addresses: SharedAddresses::Unified }
+                Self { fused_fma: FUSED, keeps_denormals: FP64, shared_addresses: SharedAddresses::Unified, ..Self::default() }
             }
             vk::DriverId::MESA_LLVMPIPE => match mesa_version(info).unwrap_or_default() {
                 (..25, _) => return Err(format!("lavapipe before 25.0 silently cuts long loops, and this is {info}")),
-                (25, 0) => Self { keeps_denormals: FP64, ..lavapipe },
+                (25, 0) => Self { keeps_denormals: [true; 3], ..lavapipe },
                 (25, _) | (26, ..2) => lavapipe,
-                _ => Self { fused_fma: FUSED, ..lavapipe },
+                _ => Self { fused_fma: FUSED, keeps_denormals: [true, false, false], ..lavapipe },
             },
             _ => Self::default(),
         })

@@ -40,6 +40,7 @@ enum Side {
 struct Need(&'static str, fn(&Caps) -> bool);
 
 const ANY: Need = Need("every device", |_| true);
+const FP16: Need = Need("16-bit floats", |caps| caps.target.fp16.is_some());
 const FP64: Need = Need("64-bit floats", |caps| caps.target.fp64.is_some());
 const IMAGES: Need = Need("arrays of images, with the full profile's sizes and formats", image::meets_full_profile);
 const READ_WRITE_IMAGES: Need = Need("images, and storage images that are read without a format", |caps| {
@@ -58,6 +59,7 @@ const TABLE: &[Feature] = &[
     kernel("cl_khr_3d_image_writes", IMAGES),
     kernel("cl_khr_byte_addressable_store", ANY),
     kernel("cl_khr_depth_images", IMAGES),
+    kernel("cl_khr_fp16", FP16),
     kernel("cl_khr_fp64", FP64),
     kernel("cl_khr_global_int32_base_atomics", ANY),
     kernel("cl_khr_global_int32_extended_atomics", ANY),

@@ -37,7 +37,7 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     trace.stage("load", module)?;
 
     link_built_ins(module, request, flags)?;
-    contraction::choose(module, target);
+    contraction::choose(module, trefoil_builtins::Arithmetic { target, flags });
     trace.stage("builtins", module)?;
 
     inline::everything(entry.function)?;

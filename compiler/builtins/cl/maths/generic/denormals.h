@@ -27,7 +27,7 @@ RAW T __multiply(T a, T b) {
         T small = lift(absolute(is_ordered ? a : b)), large = absolute(is_ordered ? b : a);
         Pair product = exact_product(small, large);
         Pair sum = exact_sum(1, product.high);
-        T offset = is_fused() ? __builtin_elementwise_fma(small, large, 1) : sum.high + sum_to_odd(sum.low, product.low);
+        T offset = is_fused() ? __builtin_elementwise_fma(small, large, (T)1) : sum.high + sum_to_odd(sum.low, product.low);
         result = times_sign(times_sign(is_finite(large) ? lower(product.high, offset) : large, a), b);
     }
     return result;
