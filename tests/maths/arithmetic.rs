@@ -24,9 +24,9 @@ fn close_calls<T: Real>() -> Vec<[T; 3]> {
     let mut case = |index: usize| {
         let (a, other) = (random.real::<T>().get(), random.real::<T>().get());
         let tiny = T::smallest_normal() * power_of_two(random.integer(T::PRECISION.into()) as i32) * other;
-        let b = T::from([other, tiny / a, a / tiny][index % 3]).get();
+        let b = T::nearest([other, tiny / a, a / tiny][index % 3]).get();
         let c = [-a * b, T::ulp(a * b) / 2.0, a * b * power_of_two(T::PRECISION), tiny][index / 3 % 4];
-        [T::from(a), T::from(b), T::from(c).step(random.integer(1))]
+        [T::nearest(a), T::nearest(b), T::nearest(c).step(random.integer(1))]
     };
     inputs().into_iter().chain((0..sample_count()).map(&mut case)).collect()
 }
@@ -43,6 +43,8 @@ pub fn operations<T: Real>() {
     check.unary("x * 0", EXACT, |x| x * 0.0);
     check.unary("x + 0", EXACT, |x| x + 0.0);
     check.unary("0 - x", EXACT, |x| 0.0 - x);
+    check.unary("x - x", EXACT, |x| x.abs() * 0.0);
+    check.unary("x / 0", EXACT, |x| x / 0.0);
     check.unary("0 / x", EXACT, |x| 0.0 / x);
     check.unary("1 / x", [1.0, 2.5, 0.0], |x| 1.0 / x);
     check.unary("sqrt(x)", [1.5, 3.0, 0.0], f64::sqrt);
@@ -64,7 +66,7 @@ fn rounding<T: Real>() {
     check.unary("round(x)", EXACT, f64::round);
     check.unary("trunc(x)", EXACT, f64::trunc);
     // Either zero may be the larger. Only quiet NaNs are specified.
-    let pairs: Vec<_> = inputs::<T, 2>().into_iter().map(|pair| pair.map(|x| T::from(x.get() * 1.0 + 0.0))).collect();
+    let pairs: Vec<_> = inputs::<T, 2>().into_iter().map(|pair| pair.map(|x| T::nearest(x.get() * 1.0 + 0.0))).collect();
     check.on(&pairs, "fmax(x, y)", EXACT, |[x, y]| x.max(y));
     check.on(&pairs, "fmin(x, y)", EXACT, |[x, y]| x.min(y));
     check.on(&pairs, "fdim(x, y)", EXACT, |[x, y]| if x <= y { 0.0 } else { x - y });
@@ -79,7 +81,7 @@ fn exponent(x: f64) -> i32 {
 fn parts<T: Real>() {
     let Some(mut check) = Checker::<T>::new() else { return };
     let is_regular = |x: f64| x.is_finite() && x != 0.0;
-    let below_one = T::from(1.0).step(-1).get();
+    let below_one = T::nearest(1.0).step(-1).get();
     let special = |x: f64| if x.is_nan() { x } else { 0f64.copysign(x) };
     check.unary("fract(x, &second)", EXACT, |x| if is_regular(x) { (x - x.floor()).min(below_one) } else { special(x) });
     check.unary("modf(x, &second)", EXACT, |x| if is_regular(x) { x.fract().copysign(x) } else { special(x) });
@@ -92,14 +94,18 @@ fn parts<T: Real>() {
         None => f64::NAN,
         Some(std::cmp::Ordering::Equal) => y,
         Some(_) if x == 0.0 => T::with_bits(1).get().copysign(y),
-        Some(order) => T::from(x).step(if order.is_lt() == (x > 0.0) { 1 } else { -1 }).get(),
+        Some(order) => T::nearest(x).step(if order.is_lt() == (x > 0.0) { 1 } else { -1 }).get(),
     });
 }
 
 fn remainders<T: Real>() {
     let Some(mut check) = Checker::<T>::new() else { return };
     check.binary("fmod(x, y)", EXACT, |x, y| x % y);
-    check.binary("remainder(x, y)", EXACT, |x, y| crate::functions::remainder(x, y));
+    check.binary("remainder(x, y)", EXACT, |x, y| match crate::functions::remainder(x, y) {
+ // The C library can give a zero the wrong sign.
+ 0.0 => 0f64.copysign(x),
+ rest => rest,
+ });
     // The C library gives only three bits of the quotient.
     check.binary("remquo(x, y, &count), count % 8", EXACT, |x, y| {
         let mut count = 0;

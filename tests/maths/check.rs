@@ -90,7 +90,7 @@ impl<T: Real> Drop for Checker<T> {
 
 /// In ulps. A NaN, and the sign of a zero, must be as in the reference.
 fn error<T: Real>(got: f64, reference: f64, bound: f64) -> f64 {
-    let rounded = T::from(reference).get();
+    let rounded = T::nearest(reference).get();
     if got.is_nan() || reference.is_nan() {
         return if got.is_nan() == reference.is_nan() { 0.0 } else { f64::INFINITY };
     }

@@ -6,7 +6,7 @@ use trefoil_tests::Cl;
 
 use crate::check::{Checker, evaluate};
 use crate::for_each_type;
-use crate::real::{Random, Real, inputs, power_of_two};
+use crate::real::{Half, Random, Real, inputs, power_of_two};
 
 const MODES: [&str; 4] = ["rte", "rtz", "rtp", "rtn"];
 
@@ -30,7 +30,7 @@ fn roundings<T: Real>(nearest: T, is_above: Option<std::cmp::Ordering>) -> [u64;
 }
 
 fn saturates<T: Real, I: Pod + Into<i128>>(check: &Checker<T>, name: &str, [lowest, highest]: [I; 2]) {
-    let limits = [lowest, highest].map(|limit| T::from(limit.into() as f64));
+    let limits = [lowest, highest].map(|limit| T::nearest(limit.into() as f64));
     let mut input = inputs::<T, 1>().into_flattened();
     input.extend(limits.into_iter().flat_map(|limit| (-2..=2).map(move |steps| limit.step(steps))));
     input.retain(|x| !check.flushes || x.get() == 0.0 || x.get().is_nan() || x.get().abs() >= T::smallest_normal());
@@ -58,7 +58,7 @@ fn rounds<T: Real, I: Pod + Into<i128>>(cl: &Cl, name: &str, cut: fn(i64) -> I) 
     let input: Vec<I> = near_powers.chain(scattered).flat_map(|x| [x, x.wrapping_neg()]).map(cut).collect();
     let results = in_each_mode::<I, T>(cl, [name, T::NAME], &format!("convert_{}_@(x)", T::NAME), &input);
     for (x, got) in input.into_iter().map(Into::into).zip(results) {
-        let nearest = T::from(if size_of::<T>() == 4 { (x as f32).into() } else { x as f64 });
+        let nearest = T::nearest(if size_of::<T>() == 4 { (x as f32).into() } else { x as f64 });
         assert_eq!(got.map(T::bits), roundings(nearest, Some(x.cmp(&(nearest.get() as i128)))), "{name} {x} to {}", T::NAME);
     }
 }
@@ -77,13 +77,13 @@ fn narrows<From: Real, To: Real>(bits_type: &str, expression: &str, keeps_denorm
     let Some(check) = Checker::<From>::new() else { return };
     let mut input = inputs::<From, 1>().into_flattened();
     for x in inputs::<To, 1>().into_flattened().into_iter().map(To::get) {
-        input.extend([x, x + To::ulp(x) / 2.0].into_iter().flat_map(|x| (-1..=1).map(move |steps| From::from(x).step(steps))));
+        input.extend([x, x + To::ulp(x) / 2.0].into_iter().flat_map(|x| (-1..=1).map(move |steps| From::nearest(x).step(steps))));
     }
     let smallest = if !keeps_denormals { To::smallest_normal() } else if check.flushes { From::smallest_normal() } else { power_of_two(-1074) };
     input.retain(|x| !(f64::from_bits(1)..smallest).contains(&x.get().abs()));
     let results = in_each_mode::<From, To>(&check.cl, [From::NAME, bits_type], expression, &input);
     for (x, got) in input.iter().map(|x| x.get()).zip(results) {
-        let nearest = To::from(x);
+        let nearest = To::nearest(x);
         let is_right = if x.is_nan() { got.iter().all(|it| it.get().is_nan()) } else { got.map(To::bits) == roundings(nearest, x.partial_cmp(&nearest.get())) };
         assert!(is_right, "{expression} of {} {x:e} gave {:?}", From::NAME, got.map(To::get));
     }
@@ -97,8 +97,8 @@ fn doubles_round_to_floats_in_every_mode() {
 #[test]
 pub fn half_storage_rounds_in_every_mode() {
     let store = "(vstore_half_@(x, 0, (private half *)&count), *(private ushort *)&count)";
-    narrows::<f32, f16>("ushort", store, true);
-    narrows::<f64, f16>("ushort", store, true);
+    narrows::<f32, Half>("ushort", store, true);
+    narrows::<f64, Half>("ushort", store, true);
 
     let all: Vec<u16> = (0..=u16::MAX).collect();
     let loaded: Vec<f32> = evaluate(&Cl::new(), ["ushort", "float"], "vload_half(0, (global const half *)in)", "", &all, 1);

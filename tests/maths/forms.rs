@@ -1,19 +1,18 @@
 //! Vector and pointer forms, which must agree with the scalar ones.
 
-use half::f16;
 use trefoil_tests::Cl;
 
 use crate::check::{Checker, EXACT};
 use crate::for_each_type;
-use crate::real::Real;
+use crate::real::{Half, Real};
 
 for_each_type!(vectors_agree_with_scalars);
 
 fn vectors_agree_with_scalars<T: Real>() {
     let Some(mut check) = Checker::<T>::new() else { return };
-    let inputs = [[0.75, -2.5, 3.0], [7.25, 0.5, -1.0]].map(|input| input.map(T::from));
+    let inputs = [[0.75, -2.5, 3.0], [7.25, 0.5, -1.0]].map(|input| input.map(T::nearest));
     let v = format!("({}3)(x, y, z)", T::NAME);
-    let counts = "(private int3 *)&(int3){0}";
+    let counts = "(private int3 *)&(int3){0, 0, 0}";
     for expression in [
         format!("exp({v}).y == exp(y)"),
         format!("atan2({v}, ({v}).zxy).z == atan2(z, y)"),
@@ -47,7 +46,7 @@ fn second_results_reach_every_address_space() {
 #[test]
 fn three_halves_are_packed_or_aligned() {
     let cl = Cl::new();
-    let halves = |numbers: &[u8]| numbers.iter().map(|&x| <f16 as From<u8>>::from(x)).collect::<Vec<_>>();
+    let halves = |numbers: &[u8]| numbers.iter().map(|&x| Half::nearest(x.into())).collect::<Vec<_>>();
     let (input, out) = (cl.buffer(&halves(&[0, 1, 2, 3, 4, 5, 6, 7])), cl.buffer(&halves(&[9; 12])));
     cl.kernel(
         "kernel void f(global half *out, global const half *in) {

@@ -47,9 +47,9 @@ pub fn logarithms<T: Real>() {
 /// Numbers, each with a whole number that an `int` holds.
 pub fn counted<T: Real>() -> Vec<[T; 2]> {
     let mut random = Random::new();
-    let mut all: Vec<_> = corners().into_iter().flat_map(|x| (-3..=3).map(move |n| [x, T::from(n.into())])).collect();
+    let mut all: Vec<_> = corners().into_iter().flat_map(|x| (-3..=3).map(move |n| [x, T::nearest(n.into())])).collect();
     let limits = [4, 40, 2 * i64::from(T::MAX_EXPONENT), 1 << T::MAX_EXPONENT.min(30)];
-    all.extend((0..sample_count()).map(|index| [random.real(), T::from(random.integer(limits[index % 4]) as f64)]));
+    all.extend((0..sample_count()).map(|index| [random.real(), T::nearest(random.integer(limits[index % 4]) as f64)]));
     all
 }
 
@@ -69,9 +69,9 @@ fn powers<T: Real>() {
     let mut random = Random::new();
     let extreme = |_| {
         let x = random.real::<T>();
-        [x, T::from(random.integer(i64::from(T::MAX_EXPONENT + 2) * 64) as f64 / 64.0 / x.get().log2())]
+        [x, T::nearest(random.integer(i64::from(T::MAX_EXPONENT + 2) * 64) as f64 / 64.0 / x.get().log2())]
     };
-    let quiet = |pair: [T; 2]| pair.map(|x| if x.get().is_nan() { T::from(f64::NAN) } else { x });
+    let quiet = |pair: [T; 2]| pair.map(|x| if x.get().is_nan() { T::nearest(f64::NAN) } else { x });
     let pairs: Vec<_> = inputs().into_iter().chain((0..sample_count()).map(extreme)).map(quiet).collect();
     check.on(&pairs, "pow(x, y)", ulps, |[x, y]| x.powf(y));
     check.on(&pairs, "powr(x, y)", ulps, |[x, y]| if (y * x.ln()).is_nan() { f64::NAN } else { x.abs().powf(y) });
@@ -114,7 +114,7 @@ fn arcs<T: Real>() {
     check.unary("acospi(x)", [2.0, 5.0, 5.0], |x| x.acos() / PI);
     check.unary("atanpi(x)", [2.0, 5.0, 5.0], |x| x.atan() / PI);
     check.binary("atan2pi(x, y)", [2.0, 6.0, 6.0], |y, x| y.atan2(x) / PI);
-    let axes = [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY].map(T::from);
+    let axes = [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY].map(T::nearest);
     let prescribed: Vec<_> = axes.into_iter().flat_map(|y| axes.map(|x| [y, x])).collect();
     check.on(&prescribed, "atan2pi(x, y)", EXACT, |[y, x]| y.atan2(x) / PI);
     check.on(&[[axes[4]], [axes[5]]], "atanpi(x)", EXACT, |[x]| 0.5f64.copysign(x));
@@ -128,7 +128,7 @@ fn special<T: Real>() {
     check.unary("tgamma(x)", ulps, |x| tgamma(x));
     // OpenCL sets lgamma no bound. Near its zeros below -2, only the absolute error is small.
     let away_from_zeros: Vec<_> = inputs::<T, 1>().into_iter().filter(|[x]| !(-20.0..-2.0).contains(&x.get())).collect();
-    check.on(&away_from_zeros, "lgamma(x)", ulps, |[x]| lgamma_r(x, &mut 0));
+    check.on(&away_from_zeros, "lgamma(x)", [4.0, 32.0, 32.0], |[x]| lgamma_r(x, &mut 0));
     let finite: Vec<_> = inputs::<T, 1>().into_iter().filter(|[x]| x.get().is_finite()).collect();
     check.on(&finite, "lgamma_r(x, &count), count", EXACT, |[x]| {
         let mut sign = 0;
@@ -139,7 +139,7 @@ fn special<T: Real>() {
 
 fn lengths<T: Real>() {
     let Some(mut check) = Checker::<T>::new() else { return };
-    let quiet: Vec<_> = inputs::<T, 2>().into_iter().map(|pair| pair.map(|x| if x.get().is_nan() { T::from(f64::NAN) } else { x })).collect();
+    let quiet: Vec<_> = inputs::<T, 2>().into_iter().map(|pair| pair.map(|x| if x.get().is_nan() { T::nearest(f64::NAN) } else { x })).collect();
     check.on(&quiet, "hypot(x, y)", [2.0, 4.0, 4.0], |[x, y]| x.hypot(y));
     let finite: Vec<_> = inputs::<T, 3>().into_iter().filter(|v| v.iter().all(|x| x.get().is_finite())).collect();
     let vector = format!("({}3)(x, y, z)", T::NAME);

@@ -16,7 +16,7 @@ macro_rules! for_each_type {
         mod $test {
             #[test]
             fn half() {
-                super::$test::<half::f16>();
+                super::$test::<$crate::real::Half>();
             }
             #[test]
             fn float() {
@@ -34,7 +34,7 @@ macro_rules! for_each_type {
 #[test]
 fn nothing_known_of_the_driver() {
     trefoil_tests::in_child(&[("TREFOIL_VULKAN_MASK", &"quirks")], || {
-        arithmetic::operations::<half::f16>();
+        arithmetic::operations::<real::Half>();
         arithmetic::operations::<f32>();
         arithmetic::operations::<f64>();
         functions::exponentials::<f64>();

@@ -24,12 +24,12 @@ BUILTIN T normalize(T x) { return is_zero(x) || is_nan(x) ? x : with_sign(1, x);
     BUILTIN T distance(VECTOR(N) a, VECTOR(N) b) { return length(a - b); }                        \
     BUILTIN VECTOR(N) normalize(VECTOR(N) v) {                                                    \
         T squares = dot(v, v);                                                                    \
-        if (RARELY(!is_safe(squares))) {                                                          \
-            v = any(isinf(v)) ? (VECTOR(N))(LANES(N, AXIS, v)) : v * rescaling(squares);          \
-            squares = dot(v, v);                                                                  \
-            if (is_zero(squares)) squares = 1;                                                    \
-        }                                                                                         \
-        return v * rsqrt(squares);                                                                \
+        if (is_safe(squares)) return v * rsqrt(squares);                                          \
+        if (any(isinf(v))) v = (VECTOR(N))(LANES(N, AXIS, v)) / rescaling(squares);               \
+        VECTOR(N) scaled = v * rescaling(squares);                                                \
+        T safe = dot(scaled, scaled), inverse = is_zero(safe) ? 1 : rsqrt(safe);                  \
+        /* Scaling down comes last, so that small lanes keep their bits. */                       \
+        return squares < 1 ? scaled * inverse : v * inverse * rescaling(squares);                 \
     }
 #define AXIS(I, V) (is_nan(V[I]) ? V[I] : with_sign(is_infinite(V[I]), V[I]))
 GEOMETRIC(2)

@@ -86,13 +86,13 @@ HELPER Pair log2_pair(T x) {
 
 RAW T asinh(T x) {
     T a = absolute(x), square = a * a;
-    T result = log1p(a < FAR ? a + quotient(square, 1 + root(1 + square)) : a) + (a < FAR ? 0 : (T)M_LN2);
+    T result = log1p(a < FAR ? a + quotient(square, 1 + root(1 + square)) : a - 1) + (a < FAR ? 0 : (T)M_LN2);
     return a < EPSILON ? x : with_sign(result, x);
 }
 
 RAW T acosh(T x) {
     T excess = x - 1;
-    T result = log1p(x < FAR ? excess + root(mul_add(excess, excess, 2 * excess)) : x) + (x < FAR ? 0 : (T)M_LN2);
+    T result = log1p(x < FAR ? excess + root(mul_add(excess, excess, 2 * excess)) : excess) + (x < FAR ? 0 : (T)M_LN2);
     return x > 1 ? result : x == 1 ? 0 : NOT_A_NUMBER;
 }
 

@@ -22,7 +22,7 @@ RAW T pow(T x, T y) {
     T result = raise(absolute(x), single(y), false);
     if (RARELY(is_negative(x))) {
         T whole = __builtin_elementwise_trunc(y);
-        bool is_whole = bits(whole) == bits(y) || is_zero(y), is_odd = __builtin_elementwise_trunc(y / 2) != whole / 2;
+        bool is_whole = bits(whole) == bits(y) && !is_nan(y), is_odd = __builtin_elementwise_trunc(y / 2) != whole / 2;
         result = is_whole ? (is_odd ? -result : result) : is_finite(x) && !counts_as_zero(x) ? NOT_A_NUMBER : result;
     }
     return result;
