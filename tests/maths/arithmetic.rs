@@ -49,7 +49,9 @@ pub fn operations<T: Real>() {
     check.unary("1 / x", [1.0, 2.5, 0.0], |x| 1.0 / x);
     check.unary("sqrt(x)", [1.5, 3.0, 0.0], f64::sqrt);
     check.unary("rsqrt(x)", [1.0, 2.0, 2.0], |x| 1.0 / x.sqrt());
-    check.binary("(x < y) + 2 * (x == y) + 4 * (x != y)", EXACT, |x, y| truth(x < y) + 2.0 * truth(x == y) + 4.0 * truth(x != y));
+    check.binary("(x < y) + 2 * (x == y) + 4 * (x != y)", EXACT, |x, y| {
+        truth(x < y) + 2.0 * truth(x == y) + 4.0 * truth(x != y)
+    });
     check.unary("x > 0", EXACT, |x| truth(x > 0.0));
     if size_of::<T>() == 4 {
         check.options = "-cl-fp32-correctly-rounded-divide-sqrt";
@@ -66,11 +68,20 @@ fn rounding<T: Real>() {
     check.unary("round(x)", EXACT, f64::round);
     check.unary("trunc(x)", EXACT, f64::trunc);
     // Either zero may be the larger. Only quiet NaNs are specified.
-    let pairs: Vec<_> = inputs::<T, 2>().into_iter().map(|pair| pair.map(|x| T::nearest(x.get() * 1.0 + 0.0))).collect();
+    let pairs: Vec<_> =
+        inputs::<T, 2>().into_iter().map(|pair| pair.map(|x| T::nearest(x.get() * 1.0 + 0.0))).collect();
     check.on(&pairs, "fmax(x, y)", EXACT, |[x, y]| x.max(y));
     check.on(&pairs, "fmin(x, y)", EXACT, |[x, y]| x.min(y));
     check.on(&pairs, "fdim(x, y)", EXACT, |[x, y]| if x <= y { 0.0 } else { x - y });
-    let by_size = |x: f64, y: f64| if x.abs() > y.abs() { x } else if y.abs() > x.abs() { y } else { x.max(y) };
+    let by_size = |x: f64, y: f64| {
+        if x.abs() > y.abs() {
+            x
+        } else if y.abs() > x.abs() {
+            y
+        } else {
+            x.max(y)
+        }
+    };
     check.on(&pairs, "maxmag(x, y)", EXACT, |[x, y]| by_size(x, y));
 }
 
@@ -83,7 +94,11 @@ fn parts<T: Real>() {
     let is_regular = |x: f64| x.is_finite() && x != 0.0;
     let below_one = T::nearest(1.0).step(-1).get();
     let special = |x: f64| if x.is_nan() { x } else { 0f64.copysign(x) };
-    check.unary("fract(x, &second)", EXACT, |x| if is_regular(x) { (x - x.floor()).min(below_one) } else { special(x) });
+    check.unary(
+        "fract(x, &second)",
+        EXACT,
+        |x| if is_regular(x) { (x - x.floor()).min(below_one) } else { special(x) },
+    );
     check.unary("modf(x, &second)", EXACT, |x| if is_regular(x) { x.fract().copysign(x) } else { special(x) });
     check.unary("frexp(x, &count)", EXACT, |x| if is_regular(x) { x / power_of_two(exponent(x)) / 2.0 } else { x });
     check.unary("frexp(x, &count), count", EXACT, |x| if is_regular(x) { (exponent(x) + 1).into() } else { 0.0 });
@@ -102,10 +117,10 @@ fn remainders<T: Real>() {
     let Some(mut check) = Checker::<T>::new() else { return };
     check.binary("fmod(x, y)", EXACT, |x, y| x % y);
     check.binary("remainder(x, y)", EXACT, |x, y| match crate::functions::remainder(x, y) {
- // The C library can give a zero the wrong sign.
- 0.0 => 0f64.copysign(x),
- rest => rest,
- });
+        // The C library can give a zero the wrong sign.
+        0.0 => 0f64.copysign(x),
+        rest => rest,
+    });
     // The C library gives only three bits of the quotient.
     check.binary("remquo(x, y, &count), count % 8", EXACT, |x, y| {
         let mut count = 0;

@@ -11,10 +11,21 @@ pub type Ulps = [f64; 3];
 /// The reference, rounded to the nearest.
 pub const EXACT: Ulps = [0.0; 3];
 
-/// Evaluates `expression` with `x`, `y` and `z` from each input. It may use `T second` and `int count` as it likes.
-pub fn evaluate<I: Pod, O: Pod>(cl: &Cl, types: [&str; 2], expression: &str, options: &str, input: &[I], arity: usize) -> Vec<O> {
+/// Evaluates `expression` with `x`, `y` and `z` from each input. `second`, `count` and `counts` take second results.
+pub fn evaluate<I: Pod, O: Pod>(
+    cl: &Cl,
+    types: [&str; 2],
+    expression: &str,
+    options: &str,
+    input: &[I],
+    arity: usize,
+) -> Vec<O> {
     let [from, to] = types;
-    let extension = if types.iter().any(|name| name.starts_with("half")) { "#pragma OPENCL EXTENSION cl_khr_fp16 : enable" } else { "" };
+    let extension = if types.iter().any(|name| name.starts_with("half")) {
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable"
+    } else {
+        ""
+    };
     let source = format!(
         "{extension}
         typedef {from} T;
@@ -22,6 +33,7 @@ pub fn evaluate<I: Pod, O: Pod>(cl: &Cl, types: [&str; 2], expression: &str, opt
             in += get_global_id(0) * {arity};
             T x = in[0], y = in[1 % {arity}], z = in[2 % {arity}], second;
             int count;
+            int3 counts;
             out[get_global_id(0)] = ({expression});
         }}"
     );
@@ -61,7 +73,13 @@ impl<T: Real> Checker<T> {
         self.on(&inputs(), expression, ulps, |[x, y]| reference(x, y));
     }
 
-    pub fn on<const N: usize>(&mut self, inputs: &[[T; N]], expression: &str, ulps: Ulps, reference: impl Fn([f64; N]) -> f64) {
+    pub fn on<const N: usize>(
+        &mut self,
+        inputs: &[[T; N]],
+        expression: &str,
+        ulps: Ulps,
+        reference: impl Fn([f64; N]) -> f64,
+    ) {
         let results: Vec<T> = evaluate(&self.cl, [T::NAME; 2], expression, self.options, inputs.as_flattened(), N);
         let bound = ulps[T::INDEX];
         let (mut worst, mut wrong) = (0f64, Vec::new());
@@ -71,13 +89,24 @@ impl<T: Real> Checker<T> {
             if error <= bound {
                 worst = worst.max(error);
             } else if !(self.flushes && is_right_if_flushed::<T, N>(input, got, bound, &reference)) {
-                wrong.push(input.map(Some).into_iter().chain([Some(got), Some(reference(input))]).flatten().collect::<Vec<_>>());
+                wrong.push(
+                    input
+                        .map(Some)
+                        .into_iter()
+                        .chain([Some(got), Some(reference(input))])
+                        .flatten()
+                        .collect::<Vec<_>>(),
+                );
             }
         }
         println!("{:6} {expression:40} {worst:.2} ulp of {bound}", T::NAME);
         if !wrong.is_empty() {
             let examples: Vec<_> = wrong.iter().step_by(wrong.len().div_ceil(4)).collect();
-            self.failures.push(format!("{} {expression}: {} wrong; inputs, result, reference: {examples:?}", T::NAME, wrong.len()));
+            self.failures.push(format!(
+                "{} {expression}: {} wrong; inputs, result, reference: {examples:?}",
+                T::NAME,
+                wrong.len()
+            ));
         }
     }
 }
@@ -104,14 +133,20 @@ fn error<T: Real>(got: f64, reference: f64, bound: f64) -> f64 {
 }
 
 /// Without denormals, each denormal input and result may count as a zero of either sign.
-fn is_right_if_flushed<T: Real, const N: usize>(input: [f64; N], got: f64, bound: f64, reference: impl Fn([f64; N]) -> f64) -> bool {
+fn is_right_if_flushed<T: Real, const N: usize>(
+    input: [f64; N],
+    got: f64,
+    bound: f64,
+    reference: impl Fn([f64; N]) -> f64,
+) -> bool {
     (0..3usize.pow(N as u32)).any(|choice| {
         let flushed = std::array::from_fn(|at| match input[at] {
             x if x != 0.0 && x.abs() < T::smallest_normal() => [x, 0.0, -0.0][choice / 3usize.pow(at as u32) % 3],
             x => x,
         });
         let wanted = reference(flushed);
-        let may_vanish = (wanted != 0.0 || flushed != input) && wanted.abs() < T::smallest_normal() + bound * T::ulp(0.0);
+        let may_vanish =
+            (wanted != 0.0 || flushed != input) && wanted.abs() < T::smallest_normal() + bound * T::ulp(0.0);
         error::<T>(got, wanted, bound) <= bound || (may_vanish && got == 0.0)
     })
 }

@@ -36,7 +36,8 @@ fn saturates<T: Real, I: Pod + Into<i128>>(check: &Checker<T>, name: &str, [lowe
     input.retain(|x| !check.flushes || x.get() == 0.0 || x.get().is_nan() || x.get().abs() >= T::smallest_normal());
     let results = in_each_mode::<T, I>(&check.cl, [T::NAME, name], &format!("convert_{name}_sat_@(x)"), &input);
     for (x, got) in input.iter().map(|x| x.get()).zip(results) {
-        let wanted = [x.round_ties_even(), x.trunc(), x.ceil(), x.floor()].map(|x| (x as i128).clamp(lowest.into(), highest.into()));
+        let wanted = [x.round_ties_even(), x.trunc(), x.ceil(), x.floor()]
+            .map(|x| (x as i128).clamp(lowest.into(), highest.into()));
         assert_eq!(got.map(Into::into), wanted, "{} {x:e} to {name}", T::NAME);
     }
 }
@@ -59,7 +60,12 @@ fn rounds<T: Real, I: Pod + Into<i128>>(cl: &Cl, name: &str, cut: fn(i64) -> I) 
     let results = in_each_mode::<I, T>(cl, [name, T::NAME], &format!("convert_{}_@(x)", T::NAME), &input);
     for (x, got) in input.into_iter().map(Into::into).zip(results) {
         let nearest = T::nearest(if size_of::<T>() == 4 { (x as f32).into() } else { x as f64 });
-        assert_eq!(got.map(T::bits), roundings(nearest, Some(x.cmp(&(nearest.get() as i128)))), "{name} {x} to {}", T::NAME);
+        assert_eq!(
+            got.map(T::bits),
+            roundings(nearest, Some(x.cmp(&(nearest.get() as i128)))),
+            "{name} {x} to {}",
+            T::NAME
+        );
     }
 }
 
@@ -77,14 +83,26 @@ fn narrows<From: Real, To: Real>(bits_type: &str, expression: &str, keeps_denorm
     let Some(check) = Checker::<From>::new() else { return };
     let mut input = inputs::<From, 1>().into_flattened();
     for x in inputs::<To, 1>().into_flattened().into_iter().map(To::get) {
-        input.extend([x, x + To::ulp(x) / 2.0].into_iter().flat_map(|x| (-1..=1).map(move |steps| From::nearest(x).step(steps))));
+        input.extend(
+            [x, x + To::ulp(x) / 2.0].into_iter().flat_map(|x| (-1..=1).map(move |steps| From::nearest(x).step(steps))),
+        );
     }
-    let smallest = if !keeps_denormals { To::smallest_normal() } else if check.flushes { From::smallest_normal() } else { power_of_two(-1074) };
+    let smallest = if !keeps_denormals {
+        To::smallest_normal()
+    } else if check.flushes {
+        From::smallest_normal()
+    } else {
+        power_of_two(-1074)
+    };
     input.retain(|x| !(f64::from_bits(1)..smallest).contains(&x.get().abs()));
     let results = in_each_mode::<From, To>(&check.cl, [From::NAME, bits_type], expression, &input);
     for (x, got) in input.iter().map(|x| x.get()).zip(results) {
         let nearest = To::nearest(x);
-        let is_right = if x.is_nan() { got.iter().all(|it| it.get().is_nan()) } else { got.map(To::bits) == roundings(nearest, x.partial_cmp(&nearest.get())) };
+        let is_right = if x.is_nan() {
+            got.iter().all(|it| it.get().is_nan())
+        } else {
+            got.map(To::bits) == roundings(nearest, x.partial_cmp(&nearest.get()))
+        };
         assert!(is_right, "{expression} of {} {x:e} gave {:?}", From::NAME, got.map(To::get));
     }
 }
@@ -101,7 +119,8 @@ pub fn half_storage_rounds_in_every_mode() {
     narrows::<f64, Half>("ushort", store, true);
 
     let all: Vec<u16> = (0..=u16::MAX).collect();
-    let loaded: Vec<f32> = evaluate(&Cl::new(), ["ushort", "float"], "vload_half(0, (global const half *)in)", "", &all, 1);
+    let loaded: Vec<f32> =
+        evaluate(&Cl::new(), ["ushort", "float"], "vload_half(0, (global const half *)in)", "", &all, 1);
     for (wanted, got) in all.into_iter().map(|bits| f16::from_bits(bits).to_f32()).zip(loaded) {
         assert!(got.to_bits() == wanted.to_bits() || got.is_nan() && wanted.is_nan(), "{wanted:e} became {got:e}");
     }

@@ -12,14 +12,13 @@ fn vectors_agree_with_scalars<T: Real>() {
     let Some(mut check) = Checker::<T>::new() else { return };
     let inputs = [[0.75, -2.5, 3.0], [7.25, 0.5, -1.0]].map(|input| input.map(T::nearest));
     let v = format!("({}3)(x, y, z)", T::NAME);
-    let counts = "(private int3 *)&(int3){0, 0, 0}";
     for expression in [
         format!("exp({v}).y == exp(y)"),
         format!("atan2({v}, ({v}).zxy).z == atan2(z, y)"),
         format!("ldexp({v}, 3).z == 8 * z"),
         format!("({v} / ({v}).yzx).y == y / z"),
-        format!("remquo({v}, ({v}).yzx, {counts}).x == remainder(x, y)"),
-        format!("frexp({v}, {counts}).y == frexp(y, &count)"),
+        format!("remquo({v}, ({v}).yzx, &counts).x == remainder(x, y)"),
+        format!("frexp({v}, &counts).y == frexp(y, &count)"),
         format!("clamp({v}, (T)0, (T)1).y == clamp(y, (T)0, (T)1)"),
         format!("convert_uchar3_sat_rtp({v}).x == ceil(x)"),
     ] {

@@ -47,7 +47,8 @@ pub fn logarithms<T: Real>() {
 /// Numbers, each with a whole number that an `int` holds.
 pub fn counted<T: Real>() -> Vec<[T; 2]> {
     let mut random = Random::new();
-    let mut all: Vec<_> = corners().into_iter().flat_map(|x| (-3..=3).map(move |n| [x, T::nearest(n.into())])).collect();
+    let mut all: Vec<_> =
+        corners().into_iter().flat_map(|x| (-3..=3).map(move |n| [x, T::nearest(n.into())])).collect();
     let limits = [4, 40, 2 * i64::from(T::MAX_EXPONENT), 1 << T::MAX_EXPONENT.min(30)];
     all.extend((0..sample_count()).map(|index| [random.real(), T::nearest(random.integer(limits[index % 4]) as f64)]));
     all
@@ -59,7 +60,13 @@ fn rootn(x: f64, n: f64) -> f64 {
     let guess = x.abs().powf(n.recip());
     let lost = n.recip().mul_add(-n, 1.0) / n * x.abs().ln();
     let root = if guess.is_normal() { guess.mul_add(lost, guess) } else { guess };
-    if is_odd { root.copysign(x) } else if n == 0.0 || x < 0.0 { f64::NAN } else { root }
+    if is_odd {
+        root.copysign(x)
+    } else if n == 0.0 || x < 0.0 {
+        f64::NAN
+    } else {
+        root
+    }
 }
 
 fn powers<T: Real>() {
@@ -127,7 +134,8 @@ fn special<T: Real>() {
     check.unary("erfc(x)", ulps, |x| erfc(x));
     check.unary("tgamma(x)", ulps, |x| tgamma(x));
     // OpenCL sets lgamma no bound. Near its zeros below -2, only the absolute error is small.
-    let away_from_zeros: Vec<_> = inputs::<T, 1>().into_iter().filter(|[x]| !(-20.0..-2.0).contains(&x.get())).collect();
+    let away_from_zeros: Vec<_> =
+        inputs::<T, 1>().into_iter().filter(|[x]| !(-20.0..-2.0).contains(&x.get())).collect();
     check.on(&away_from_zeros, "lgamma(x)", [4.0, 32.0, 32.0], |[x]| lgamma_r(x, &mut 0));
     let finite: Vec<_> = inputs::<T, 1>().into_iter().filter(|[x]| x.get().is_finite()).collect();
     check.on(&finite, "lgamma_r(x, &count), count", EXACT, |[x]| {
@@ -139,7 +147,10 @@ fn special<T: Real>() {
 
 fn lengths<T: Real>() {
     let Some(mut check) = Checker::<T>::new() else { return };
-    let quiet: Vec<_> = inputs::<T, 2>().into_iter().map(|pair| pair.map(|x| if x.get().is_nan() { T::nearest(f64::NAN) } else { x })).collect();
+    let quiet: Vec<_> = inputs::<T, 2>()
+        .into_iter()
+        .map(|pair| pair.map(|x| if x.get().is_nan() { T::nearest(f64::NAN) } else { x }))
+        .collect();
     check.on(&quiet, "hypot(x, y)", [2.0, 4.0, 4.0], |[x, y]| x.hypot(y));
     let finite: Vec<_> = inputs::<T, 3>().into_iter().filter(|v| v.iter().all(|x| x.get().is_finite())).collect();
     let vector = format!("({}3)(x, y, z)", T::NAME);

@@ -108,7 +108,8 @@ impl Random {
             5 => T::nearest(unit * 30.0),
             6 => T::nearest(unit * f64::from(T::MAX_EXPONENT + T::PRECISION + 3)),
             7 => T::nearest(unit * T::smallest_normal() * power_of_two(self.integer(T::PRECISION.into()) as i32)),
-            8 => T::nearest(self.integer(8) as f64 / 2.0).step(self.integer(1 << (T::PRECISION / 2)) >> (self.bits() % 24)),
+            8 => T::nearest(self.integer(8) as f64 / 2.0)
+                .step(self.integer(1 << (T::PRECISION / 2)) >> (self.bits() % 24)),
             _ => T::nearest((self.integer(1 << 20) >> (self.bits() % 20)) as f64 * std::f64::consts::FRAC_PI_2),
         }
     }
@@ -118,14 +119,23 @@ pub fn corners<T: Real>() -> Vec<T> {
     let (normal, infinity) = (T::nearest(T::smallest_normal()), T::nearest(f64::INFINITY));
     let whole = power_of_two(T::PRECISION);
     let plain = [0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, whole - 1.0, whole, f64::NAN].map(T::nearest);
-    let edges = [T::with_bits(1), normal.step(-1), normal, T::nearest(1.0).step(-1), T::nearest(1.0).step(1), infinity.step(-1), infinity];
+    let edges = [
+        T::with_bits(1),
+        normal.step(-1),
+        normal,
+        T::nearest(1.0).step(-1),
+        T::nearest(1.0).step(1),
+        infinity.step(-1),
+        infinity,
+    ];
     plain.into_iter().chain(edges).flat_map(|x| [x, T::nearest(-x.get())]).collect()
 }
 
 /// Every combination of corners, then random numbers.
 pub fn inputs<T: Real, const N: usize>() -> Vec<[T; N]> {
     let (corners, mut random) = (corners::<T>(), Random::new());
-    let combination = |index: usize| std::array::from_fn(|at| corners[index / corners.len().pow(at as u32) % corners.len()]);
+    let combination =
+        |index: usize| std::array::from_fn(|at| corners[index / corners.len().pow(at as u32) % corners.len()]);
     let mut all: Vec<[T; N]> = (0..corners.len().pow(N as u32)).map(combination).collect();
     all.extend((0..sample_count()).map(|_| std::array::from_fn(|_| random.real())));
     all

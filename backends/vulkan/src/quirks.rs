@@ -33,9 +33,12 @@ impl Quirks {
         const FP64: [bool; 3] = [false, false, true];
         let lavapipe = Self { shared_addresses: SharedAddresses::Host, ..Self::default() };
         Ok(match driver {
-            vk::DriverId::NVIDIA_PROPRIETARY => {
-                Self { fused_fma: FUSED, keeps_denormals: FP64, shared_addresses: SharedAddresses::Unified, ..Self::default() }
-            }
+            vk::DriverId::NVIDIA_PROPRIETARY => Self {
+                fused_fma: FUSED,
+                keeps_denormals: FP64,
+                shared_addresses: SharedAddresses::Unified,
+                ..Self::default()
+            },
             vk::DriverId::MESA_LLVMPIPE => match mesa_version(info).unwrap_or_default() {
                 (..25, _) => return Err(format!("lavapipe before 25.0 silently cuts long loops, and this is {info}")),
                 (25, 0) => Self { keeps_denormals: [true; 3], ..lavapipe },

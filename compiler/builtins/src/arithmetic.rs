@@ -145,7 +145,9 @@ fn exact_reciprocal(divisor: Value) -> Option<Value> {
 fn compare_denormals(comparison: Value) {
     let [a, b] = [0, 1].map(|index| comparison.operand(index));
     let is_normal = |value: Value| value.as_f64().is_some_and(f64::is_normal);
-    if !is_normal(a) && !is_normal(b) && !matches!(comparison.float_predicate(), FloatPredicate::Ord | FloatPredicate::Uno)
+    if !is_normal(a)
+        && !is_normal(b)
+        && !matches!(comparison.float_predicate(), FloatPredicate::Ord | FloatPredicate::Uno)
     {
         comparison.set_operand(0, call_on_lanes(comparison, "__comparable", &[a, b]));
         comparison.set_operand(1, call_on_lanes(comparison, "__comparable", &[b, a]));

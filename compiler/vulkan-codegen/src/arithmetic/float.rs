@@ -1,7 +1,7 @@
 //! Floating-point operations. What Vulkan leaves undefined for infinities, NaNs or denormals is done on the bits.
 
 use rspirv::spirv::{Decoration, GlslStd450Op, Op};
-use trefoil_llvm::{FloatPredicate, IntPredicate};
+use trefoil_llvm::{FloatPredicate, IntPredicate, Opcode};
 
 use crate::ir::{Builder, Ty, Value};
 
@@ -93,6 +93,21 @@ impl Builder {
 
     pub fn copy_sign(&self, x: Value, sign: Value) -> Value {
         self.bitcast(self.or(self.magnitude(x), self.sign(sign)), x.ty)
+    }
+
+    /// The operation in other terms, if it has an operand +0. Lavapipe folds those as it would integers.
+    pub fn with_constant_zero(&self, opcode: Opcode, operands: &[Value]) -> Option<Value> {
+        let (Opcode::FAdd | Opcode::FSub | Opcode::FDiv, &[x, y]) = (opcode, operands) else { return None };
+        let side = operands.iter().position(|&operand| self.as_constant(operand) == Some(0))?;
+        let negative_zero = self.constant(x.ty, x.ty.mask() ^ (x.ty.mask() >> 1));
+        let plus_zero = |x| self.select(self.differs(self.magnitude(x), 0), x, operands[side]);
+        match (opcode, side) {
+            (Opcode::FAdd, _) => Some(plus_zero(operands[1 - side])),
+            (Opcode::FSub, 0) => Some(plus_zero(self.flip_sign(y))),
+            (Opcode::FDiv, 0) => Some(self.exact_op(Op::FDiv, negative_zero, self.flip_sign(y))),
+            (Opcode::FDiv, _) => Some(self.exact_op(Op::FDiv, self.flip_sign(x), negative_zero)),
+            _ => None,
+        }
     }
 
     pub fn power_of_two(&self, ty: Ty, exponent: i64) -> Value {

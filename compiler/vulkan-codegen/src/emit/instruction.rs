@@ -99,6 +99,9 @@ impl Emitter<'_> {
         use Opcode::*;
         let b = self.b;
         let float = |op| self.rounded(value, b.op(op, to, x));
+        if let Some(result) = b.with_constant_zero(opcode, x) {
+            return Ok(result);
+        }
         let space = |value: llvm::Value| value.ty().scalar().address_space().unwrap_or_default();
         Ok(match opcode {
             FNeg => float(Op::FNegate),
