@@ -13,7 +13,7 @@ use trefoil_llvm::{Builder, FastMath, FloatPredicate, Module, Opcode, Place, Typ
 use trefoil_protocol::{FloatTraits, OptionFlags, Target, Vendor};
 
 /// Clang's attribute for `RAW`. A function that has been through the pass gets it too.
-const RAW: &str = "no-builtins";
+const RAW: &str = "no-builtin-sqrt";
 
 /// The intrinsics that mean the built-in of the same name, and that Vulkan's instructions only approximate.
 const APPROXIMATED: [&str; 18] = [

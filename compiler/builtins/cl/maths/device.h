@@ -5,7 +5,8 @@
 
 // In any other function, src/arithmetic.rs replaces the operations that the device gets wrong. In a RAW one, each
 // operator and LLVM intrinsic stays the device's own: it may flush denormals, and division is approximate.
-#define RAW BUILTIN __attribute__((no_builtin))
+// The attribute is only a mark that survives into the IR.
+#define RAW BUILTIN __attribute__((no_builtin("sqrt")))
 
 #define RARELY(CONDITION) __builtin_expect((CONDITION), 0)
 

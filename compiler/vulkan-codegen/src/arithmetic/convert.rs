@@ -32,7 +32,7 @@ impl Builder {
     pub fn int_to_float(&self, is_signed: bool, x: Value, to: Ty) -> Value {
         if !x.ty.is_wide() {
             let op = if is_signed { Op::ConvertSToF } else { Op::ConvertUToF };
-            return self.op(op, to, &[self.resize_as(is_signed, x, convertible(x.ty))]);
+            return self.exact(self.op(op, to, &[self.resize_as(is_signed, x, convertible(x.ty))]));
         }
         if is_signed {
             let magnitude = self.int_to_float(false, self.abs(x), to);
@@ -49,7 +49,7 @@ impl Builder {
     pub fn float_to_int(&self, is_signed: bool, x: Value, to: Ty) -> Value {
         if !to.is_wide() {
             let op = if is_signed { Op::ConvertFToS } else { Op::ConvertFToU };
-            return self.resize(self.op(op, convertible(to), &[x]), to);
+            return self.resize(self.exact(self.op(op, convertible(to), &[x])), to);
         }
         let format = Format::of(x.ty);
         let bits = self.resize(self.magnitude(self.glsl(GlslStd450Op::Trunc, &[x])), to);
