@@ -15,6 +15,7 @@ const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 /// Loads and stores, additions, and minima and maxima: in global memory, and in local memory.
 const ALL_FP_ATOMICS: cl_bitfield = 0x7 | 0x7 << 16;
 
+#[expect(non_upper_case_globals, reason = "Khronos's name for a query")]
 pub fn optional_features(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
     let (has_pipes, enqueues) = (device.has("__opencl_c_pipes"), has_device_queues(device));
     let count_if = |holds: bool, count: cl_uint| if holds { count } else { 0 };

@@ -3,7 +3,8 @@
 
 use std::fmt;
 
-use trefoil_pipe::Caps;
+use trefoil_pipe::{Caps, SubGroupOperations};
+use trefoil_protocol::Vendor;
 
 use crate::image;
 
@@ -47,6 +48,21 @@ const READ_WRITE_IMAGES: Need = Need("images, and storage images that are read w
     image::meets_full_profile(caps) && caps.images.as_ref().is_some_and(|images| images.read_write)
 });
 const PCI: Need = Need("a PCI address", |caps| caps.pci.is_some());
+const ATOMICS_64: Need = Need("64-bit atomics", |caps| caps.target.int64_atomics);
+const FP64_ATOMICS: Need = Need("64-bit floats and atomics", |caps| FP64.1(caps) && ATOMICS_64.1(caps));
+const SUB_GROUPS: Need = Need("sub-group votes, ballots, shuffles and arithmetic, on all widths", |caps| {
+    let unused = SubGroupOperations::SHUFFLE_RELATIVE | SubGroupOperations::CLUSTERED;
+    (caps.sub_group_operations | unused).is_all()
+});
+const CLUSTERS: Need = Need("sub-groups, with clustered operations", |caps| {
+    SUB_GROUPS.1(caps) && caps.sub_group_operations.contains(SubGroupOperations::CLUSTERED)
+});
+// Vulkan has no such promise. These vendors' hardware schedules each sub-group on its own.
+const INDEPENDENT_SUB_GROUPS: Need = Need("sub-groups that make progress independently: NVIDIA and AMD", |caps| {
+    SUB_GROUPS.1(caps) && matches!(caps.target.vendor, Vendor::Nvidia | Vendor::Amd)
+});
+const CLOCK: Need = Need("a sub-group clock", |caps| caps.has_sub_group_clock);
+const DEVICE_CLOCK: Need = Need("a sub-group and a device clock", |caps| CLOCK.1(caps) && caps.has_device_clock);
 
 const TABLE: &[Feature] = &[
     Feature { version: Version(1, 0, 2), ..api("cl_ext_buffer_device_address", ANY) },
@@ -56,22 +72,61 @@ const TABLE: &[Feature] = &[
     api("cl_khr_icd", ANY),
     api("cl_khr_pci_bus_info", PCI),
     api("cl_khr_suggested_local_work_size", ANY),
+    kernel("cl_ext_float_atomics", ANY),
     kernel("cl_khr_3d_image_writes", IMAGES),
     kernel("cl_khr_byte_addressable_store", ANY),
     kernel("cl_khr_depth_images", IMAGES),
+    kernel("cl_khr_expect_assume", ANY),
+    kernel("cl_khr_extended_bit_ops", ANY),
     kernel("cl_khr_fp16", FP16),
     kernel("cl_khr_fp64", FP64),
     kernel("cl_khr_global_int32_base_atomics", ANY),
     kernel("cl_khr_global_int32_extended_atomics", ANY),
     kernel("cl_khr_image2d_from_buffer", IMAGES),
+    kernel("cl_khr_int64_base_atomics", ATOMICS_64),
+    kernel("cl_khr_int64_extended_atomics", ATOMICS_64),
+    Feature { version: Version(2, 0, 0), ..kernel("cl_khr_integer_dot_product", ANY) },
+    kernel("cl_khr_kernel_clock", CLOCK),
     kernel("cl_khr_local_int32_base_atomics", ANY),
     kernel("cl_khr_local_int32_extended_atomics", ANY),
     kernel("cl_khr_srgb_image_writes", IMAGES),
+    kernel("cl_khr_subgroup_ballot", SUB_GROUPS),
+    kernel("cl_khr_subgroup_clustered_reduce", CLUSTERS),
+    kernel("cl_khr_subgroup_extended_types", SUB_GROUPS),
+    kernel("cl_khr_subgroup_non_uniform_arithmetic", SUB_GROUPS),
+    kernel("cl_khr_subgroup_non_uniform_vote", SUB_GROUPS),
+    kernel("cl_khr_subgroup_rotate", SUB_GROUPS),
+    kernel("cl_khr_subgroup_shuffle", SUB_GROUPS),
+    kernel("cl_khr_subgroup_shuffle_relative", SUB_GROUPS),
+    kernel("cl_khr_subgroups", INDEPENDENT_SUB_GROUPS),
     language("__opencl_c_3d_image_writes", IMAGES),
+    language("__opencl_c_atomic_order_acq_rel", ANY),
+    language("__opencl_c_atomic_order_seq_cst", ANY),
+    language("__opencl_c_atomic_scope_all_devices", ANY),
+    language("__opencl_c_atomic_scope_device", ANY),
+    language("__opencl_c_device_enqueue", ANY),
+    language("__opencl_c_ext_fp32_global_atomic_add", ANY),
+    language("__opencl_c_ext_fp32_global_atomic_min_max", ANY),
+    language("__opencl_c_ext_fp32_local_atomic_add", ANY),
+    language("__opencl_c_ext_fp32_local_atomic_min_max", ANY),
+    language("__opencl_c_ext_fp64_global_atomic_add", FP64_ATOMICS),
+    language("__opencl_c_ext_fp64_global_atomic_min_max", FP64_ATOMICS),
+    language("__opencl_c_ext_fp64_local_atomic_add", FP64_ATOMICS),
+    language("__opencl_c_ext_fp64_local_atomic_min_max", FP64_ATOMICS),
     language("__opencl_c_fp64", FP64),
+    language("__opencl_c_generic_address_space", ANY),
     language("__opencl_c_images", IMAGES),
     language("__opencl_c_int64", ANY),
+    language("__opencl_c_integer_dot_product_input_4x8bit", ANY),
+    language("__opencl_c_integer_dot_product_input_4x8bit_packed", ANY),
+    language("__opencl_c_kernel_clock_scope_device", DEVICE_CLOCK),
+    language("__opencl_c_kernel_clock_scope_sub_group", CLOCK),
+    language("__opencl_c_kernel_clock_scope_work_group", DEVICE_CLOCK),
+    language("__opencl_c_pipes", SUB_GROUPS),
+    language("__opencl_c_program_scope_global_variables", ANY),
     language("__opencl_c_read_write_images", READ_WRITE_IMAGES),
+    language("__opencl_c_subgroups", SUB_GROUPS),
+    language("__opencl_c_work_group_collective_functions", SUB_GROUPS),
 ];
 
 /// What is optional in OpenCL C 3.0 and is not in 2.0.
