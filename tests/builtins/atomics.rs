@@ -26,7 +26,9 @@ fn legacy_atomics_lose_no_update() {
         ($type:ty, $name:literal) => {
             let input: Vec<_> = noise(ITEMS).into_iter().map(|it| it as $type >> 14).collect();
             let out = cl.zeros::<$type>(8);
-            cl.kernel_with(source, concat!("-DT=", $name)).args(&[&cl.buffer(&input), &out]).run_in_groups(&[ITEMS], &[64]);
+            cl.kernel_with(source, concat!("-DT=", $name))
+                .args(&[&cl.buffer(&input), &out])
+                .run_in_groups(&[ITEMS], &[64]);
             let (out, values, count) = (out.read(), input.into_iter(), ITEMS as $type);
             let (sum, xor) = (values.clone().sum::<$type>(), values.clone().fold(0, |a, b| a ^ b));
             assert_eq!(out[..6], [-sum, values.clone().min().unwrap(), values.max().unwrap(), xor, count, 3 * count]);
@@ -73,7 +75,9 @@ fn the_last_group_to_release_sees_what_all_others_wrote() {
     }";
     let cl = Cl::new();
     let total = cl.zeros::<u32>(1);
-    cl.kernel_with(source, CL3).args(&[&cl.zeros::<u32>(1000), &cl.zeros::<u32>(1), &total]).run_in_groups(&[1000], &[1]);
+    cl.kernel_with(source, CL3)
+        .args(&[&cl.zeros::<u32>(1000), &cl.zeros::<u32>(1), &total])
+        .run_in_groups(&[1000], &[1]);
     assert_eq!(total.read(), [499_500]);
 }
 

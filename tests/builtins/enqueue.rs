@@ -151,7 +151,8 @@ fn a_child_that_can_never_start_fails_its_parent() {
         if (status) set_user_event_status(gate, status);
     }";
     let cl = Cl::new();
-    let (_queue, out, kernel) = (default_queue(&cl), cl.zeros::<i32>(1), cl.kernel_with([PRELUDE, source].concat(), CL3));
+    let (_queue, out, kernel) =
+        (default_queue(&cl), cl.zeros::<i32>(1), cl.kernel_with([PRELUDE, source].concat(), CL3));
     for (status, reason) in [(0, "nothing will complete"), (-1, "terminated")] {
         let parent = kernel.args(&[&out, &status]).launch(Range { global: &[1], ..Range::NONE });
         assert_eq!(out.read(), [0]);

@@ -27,7 +27,9 @@ const SUB_GROUP: &[Case] = &[
     ("sub_group_scan_exclusive_min((char)x)", |all, own| least(&all[..own], 127)),
     ("sub_group_scan_exclusive_min(x)", |all, own| least(&all[..own], i64::MAX)),
     ("sub_group_non_uniform_reduce_xor((int)x)", |all, _| all.iter().fold(0, |a, b| a ^ b)),
-    ("sub_group_non_uniform_all_equal((uchar)(x > -95))", |all, _| all.iter().all(|&it| (it > -95) == (all[0] > -95)).into()),
+    ("sub_group_non_uniform_all_equal((uchar)(x > -95))", |all, _| {
+        all.iter().all(|&it| (it > -95) == (all[0] > -95)).into()
+    }),
     ("sub_group_clustered_reduce_min((short)x, 2)", |all, own| least(all.chunks(2).nth(own / 2).unwrap(), 127)),
     ("sub_group_ballot_exclusive_scan(sub_group_ballot(x & 1))", |all, own| odd(&all[..own]).count() as i64),
     ("sub_group_ballot_find_msb(get_sub_group_le_mask())", |_, own| own as i64),

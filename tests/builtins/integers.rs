@@ -83,7 +83,8 @@ fn check_functions(ty: Integer, lanes: usize) {
         n => (n.to_string(), format!("vload{n}(i, p)"), format!("vstore{n}(v, i, p)")),
     };
     let calls = FUNCTIONS.iter().enumerate();
-    let calls: String = calls.map(|(row, (call, _))| format!("STORE(convert_long{n}({call}), out + {row} * {COUNT});")).collect();
+    let calls: String =
+        calls.map(|(row, (call, _))| format!("STORE(convert_long{n}({call}), out + {row} * {COUNT});")).collect();
     let source = format!(
         "#define LOAD(p) convert_{name}{n}({load})\n#define STORE(v, p) {store}\n#define BITS {bits}
         kernel void f(global long *in, global long *out) {{
@@ -155,7 +156,8 @@ fn dot_products_of_bytes_follow_their_signs_and_saturate() {
     cl.kernel(source).args(&[&cl.buffer(&pairs), &out]).run(&[pairs.len()]);
     for (pair, results) in pairs.iter().zip(out.read().chunks(6)) {
         let bytes = pair.to_le_bytes();
-        let byte = |index: usize, is_signed| if is_signed { (bytes[index] as i8).into() } else { i64::from(bytes[index]) };
+        let byte =
+            |index: usize, is_signed| if is_signed { (bytes[index] as i8).into() } else { i64::from(bytes[index]) };
         let dot = |left, right| (0..4).map(|lane| byte(lane, left) * byte(lane + 4, right)).sum::<i64>();
         let (uu, ss) = (dot(false, false), dot(true, true));
         let saturated = [i64::from(u32::MAX) + (uu - 60000).min(0), i64::from(i32::MIN) + (ss + 100).max(0)];

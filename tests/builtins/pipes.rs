@@ -106,7 +106,8 @@ fn the_api_describes_pipes_and_refuses_their_misuse() {
     }
     assert_eq!(try_pipe(&cl, 0, largest, u32::MAX).code(), CL_MEM_OBJECT_ALLOCATION_FAILURE);
 
-    let kernel = cl.kernel_with("kernel void f(write_only pipe int p, global int *q) {}", "-cl-std=CL3.0 -cl-kernel-arg-info");
+    let kernel =
+        cl.kernel_with("kernel void f(write_only pipe int p, global int *q) {}", "-cl-std=CL3.0 -cl-kernel-arg-info");
     assert_eq!(kernel.arg_info(0, CL_KERNEL_ARG_ACCESS_QUALIFIER).value::<u32>(), CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
     assert_eq!(kernel.try_arg(0, &cl.zeros::<i32>(1)).code(), CL_INVALID_MEM_OBJECT);
     assert_eq!(kernel.try_arg(1, &pipe).code(), CL_INVALID_MEM_OBJECT);

@@ -33,7 +33,8 @@ fn relations_give_one_on_scalars_and_all_ones_on_vectors() {
     ];
     for (ty, extension, input) in inputs.iter().filter(|(_, needs, _)| needs.is_empty() || cl.has_extension(needs)) {
         let all = |lane: &str| RELATIONS.iter().map(|(call, _)| format!("*out++ = {call}{lane};")).collect::<String>();
-        let pragma = if extension.is_empty() { String::new() } else { format!("#pragma OPENCL EXTENSION {extension} : enable") };
+        let pragma =
+            if extension.is_empty() { String::new() } else { format!("#pragma OPENCL EXTENSION {extension} : enable") };
         let source = format!(
             "{pragma}
             kernel void f(global {ty} *in, global int *out) {{
@@ -85,7 +86,8 @@ fn shuffles_use_the_low_bits_of_their_masks() {
     let out = cl.zeros::<u16>(32 * 16);
     cl.kernel(source).args(&[&cl.buffer(&masks), &out]).run(&[32]);
     let masks = bytemuck::cast_slice::<_, u16>(&masks).chunks(8);
-    let expected: Vec<_> = masks.flat_map(|mask| [4, 8].map(|len| mask.iter().map(move |it| it % len))).flatten().collect();
+    let expected: Vec<_> =
+        masks.flat_map(|mask| [4, 8].map(|len| mask.iter().map(move |it| it % len))).flatten().collect();
     assert_eq!(out.read(), expected);
 }
 

@@ -62,6 +62,8 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("generic_address_space", "generic_address_space/test_generic_address_space", &[]),
     ("subgroups", "subgroups/test_subgroups", &[]),
     ("workgroups", "workgroups/test_workgroups", &[]),
+    ("pipes", "pipes/test_pipes", &[]),
+    ("device_execution", "device_execution/test_device_execution", &[]),
 ];
 
 pub fn tests(folder: &Path, wanted: &[String]) -> Result<Vec<Test>> {

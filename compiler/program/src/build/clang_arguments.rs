@@ -51,6 +51,9 @@ const FLAGS: [(OptionFlags, &str); 10] = [
 /// What OpenCL C 2.0 requires, and 3.0 made optional.
 const REQUIRED_BY_2_0: [&str; 2] = ["__opencl_c_generic_address_space", "__opencl_c_program_scope_global_variables"];
 
+/// The feature macros that extensions define in every version of the language.
+const EXTENSION_PARTS: [&str; 2] = ["__opencl_c_integer_dot_product_", "__opencl_c_kernel_clock_"];
+
 pub fn of(request: &BuildRequest) -> Result<Vec<OsString>> {
     let options = &request.options;
     let flags = FLAGS.iter().filter(|(flag, _)| options.flags.contains(*flag)).map(|(_, argument)| argument);
@@ -94,7 +97,8 @@ fn language(language: &Language, standard: (u8, u8)) -> Result<Vec<String>> {
         arguments.push("-U__IMAGE_SUPPORT__".into());
     }
     // Clang does not know every extension, and holds some back from older versions of the language.
-    let is_visible = |name: &&String| major >= 2 || !name.starts_with("__opencl_c_");
+    let is_part_of_extension = |name: &str| EXTENSION_PARTS.iter().any(|start| name.starts_with(start));
+    let is_visible = |name: &&String| major >= 2 || !name.starts_with("__opencl_c_") || is_part_of_extension(name);
     arguments.extend(language.features.iter().filter(is_visible).map(|name| format!("-D{name}=1")));
     Ok(arguments)
 }
