@@ -92,6 +92,18 @@ fn clEnqueueCopyImage(
     region: Triple,
     events: Events,
 ) -> Result<()> {
+    let command = copy_image(queue, source, target, source_origin, target_origin, region)?;
+    events.enqueue(queue, CL_COMMAND_COPY_IMAGE, false, command)
+}
+
+pub fn copy_image(
+    queue: &Queue,
+    source: &Object<Mem>,
+    target: &Object<Mem>,
+    source_origin: Triple,
+    target_origin: Triple,
+    region: Triple,
+) -> Result<Command> {
     let (from, to) = (validate_image(queue, source)?, validate_image(queue, target)?);
     let formats = [from, to].map(|image| image.description().format);
     ensure!(formats[0] == formats[1], ImageFormatMismatch, "the formats are {} and {}", formats[0], formats[1]);
@@ -105,7 +117,7 @@ fn clEnqueueCopyImage(
         read.origin,
         written.origin
     );
-    events.enqueue(queue, CL_COMMAND_COPY_IMAGE, false, from.copy_to(queue.core.engine(), read, to, written.origin)?)
+    from.copy_to(queue.core.engine(), read, to, written.origin)
 }
 
 #[apply(entry_point)]
@@ -137,7 +149,7 @@ fn clEnqueueCopyBufferToImage(
 }
 
 /// `access` is what the copy does to the image.
-fn copy_with_buffer(
+pub fn copy_with_buffer(
     queue: &Queue,
     mem: &Object<Mem>,
     access: Access,
@@ -168,6 +180,16 @@ fn clEnqueueFillImage(
     region: Triple,
     events: Events,
 ) -> Result<()> {
+    events.enqueue(queue, CL_COMMAND_FILL_IMAGE, false, fill_image(queue, mem, colour, origin, region)?)
+}
+
+pub fn fill_image(
+    queue: &Queue,
+    mem: &Object<Mem>,
+    colour: In<c_void>,
+    origin: Triple,
+    region: Triple,
+) -> Result<Command> {
     let image = validate_image(queue, mem)?;
     let region = validate_inside(image, origin, region)?;
     // SAFETY: a depth is one float, and a colour is four floats or integers.
@@ -177,7 +199,7 @@ fn clEnqueueFillImage(
             false => colour.cast::<[u32; 4]>().require("fill_color")?,
         }
     };
-    events.enqueue(queue, CL_COMMAND_FILL_IMAGE, false, image.fill(queue.core.engine(), region, colour)?)
+    image.fill(queue.core.engine(), region, colour)
 }
 
 #[apply(entry_point)]

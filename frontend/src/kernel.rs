@@ -97,7 +97,7 @@ fn decode_arg<'call>(context: &Context, kind: ArgKind, size: usize, value: In<c_
             handle => Arg::Buffer(Some(owned::<Mem>(context, handle)?.buffer()?)),
         },
         ArgKind::Image { access, .. } => {
-            let mem = owned::<Mem>(context, required_handle_in(size, value)?)?;
+            let mem = owned::<Mem>(context, handle_in(size, value)?)?;
             let image = mem.image()?;
             ensure!(
                 kernel_access(mem.flags).intersects(access),
@@ -107,7 +107,7 @@ fn decode_arg<'call>(context: &Context, kind: ArgKind, size: usize, value: In<c_
             );
             Arg::Image(image)
         }
-        ArgKind::Sampler => Arg::Sampler(owned::<Sampler>(context, required_handle_in(size, value)?)?.bits),
+        ArgKind::Sampler => Arg::Sampler(owned::<Sampler>(context, handle_in(size, value)?)?.bits),
         ArgKind::Pipe { .. } => Arg::Buffer(Some(&owned::<Mem>(context, handle_in(size, value)?)?.pipe()?.buffer)),
         ArgKind::Queue => {
             let queue = owned::<Queue>(context, handle_in(size, value)?)
@@ -130,12 +130,6 @@ fn handle_in(size: usize, value: In<c_void>) -> Result<Handle> {
     validate_size(size, size_of::<Handle>())?;
     // SAFETY: the value is NULL or has a handle's size.
     Ok(unsafe { value.cast::<Handle>() }.get().unwrap_or(std::ptr::null_mut()))
-}
-
-fn required_handle_in(size: usize, value: In<c_void>) -> Result<Handle> {
-    let handle = handle_in(size, value)?;
-    ensure!(!value.is_null(), InvalidArgValue, "arg_value is NULL");
-    Ok(handle)
 }
 
 #[inline]

@@ -19,6 +19,8 @@ pub(crate) struct VulkanMemory {
     pub(crate) buffer: vk::Buffer,
     shared: Arc<Shared>,
     backing: Option<Backing>,
+    bytes: u64,
+    is_imported: bool,
     address: u64,
     pub(crate) host: Option<HostRange>,
     pub(crate) mirror: Option<Reservation>,
@@ -27,6 +29,16 @@ pub(crate) struct VulkanMemory {
 enum Backing {
     Allocated(Allocation),
     Whole(vk::DeviceMemory),
+}
+
+impl Backing {
+    fn place(&self) -> (vk::DeviceMemory, u64) {
+        match self {
+            // SAFETY: the handle is only bound, never freed or mapped.
+            Self::Allocated(allocation) => (unsafe { allocation.memory() }, allocation.offset()),
+            Self::Whole(memory) => (*memory, 0),
+        }
+    }
 }
 
 impl VulkanMemory {
@@ -113,6 +125,7 @@ impl VulkanMemory {
         let imported = allocate_addressable(shared, info).ok()?;
         // SAFETY: the pages around a valid range are mapped, and the range's maker keeps them so.
         memory.host = Some(unsafe { HostRange::new(start, bytes) });
+        memory.is_imported = true;
         memory.bind(Backing::Whole(imported)).ok()
     }
 
@@ -132,17 +145,30 @@ impl VulkanMemory {
             unsafe { shared.raw.create_buffer(&info.size(bytes).usage(usage), None) }.during("vkCreateBuffer")?;
         // SAFETY: the buffer was just made.
         let requirements = unsafe { shared.raw.get_buffer_memory_requirements(buffer) };
-        Ok((Self { buffer, shared: shared.clone(), backing: None, address: 0, host: None, mirror: None }, requirements))
+        Ok((Self { buffer, shared: shared.clone(), backing: None, bytes, is_imported: false, address: 0, host: None, mirror: None }, requirements))
+    }
+
+    /// Another buffer over the same bytes, which must not outlive this one. A view's format has to support every use
+    /// of its buffer, so a format that cannot be written needs this.
+    pub(crate) fn alias_for_sampling(&self) -> Result<vk::Buffer> {
+        let (device, backing) = (&self.shared.raw, self.backing.as_ref().expect("the memory is bound"));
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_PAGES);
+        let info = vk::BufferCreateInfo::default().size(self.bytes).usage(vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER);
+        let info = if self.is_imported { info.push_next(&mut external) } else { info };
+        let (memory, offset) = backing.place();
+        // SAFETY: a buffer with fewer uses needs no more of its memory.
+        unsafe {
+            let alias = device.create_buffer(&info, None).during("vkCreateBuffer")?;
+            let bound = device.bind_buffer_memory(alias, memory, offset).during("vkBindBufferMemory");
+            bound.map(|()| alias).inspect_err(|_| device.destroy_buffer(alias, None))
+        }
     }
 
     fn bind(mut self, backing: Backing) -> Result<Self> {
         let device = &self.shared.raw;
         // SAFETY: the backing meets the buffer's requirements, and lives as long as the buffer.
         unsafe {
-            let (memory, offset) = match self.backing.insert(backing) {
-                Backing::Allocated(allocation) => (allocation.memory(), allocation.offset()),
-                Backing::Whole(memory) => (*memory, 0),
-            };
+            let (memory, offset) = self.backing.insert(backing).place();
             device.bind_buffer_memory(self.buffer, memory, offset).during("vkBindBufferMemory")?;
             self.address =
                 device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(self.buffer));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use trefoil_pipe::{Result, TexelFormat, View, Viewed};
+use trefoil_pipe::{FormatSupport, Result, TexelFormat, View, Viewed};
 use trefoil_protocol::ImageShape;
 use trefoil_protocol::image::Table;
 
@@ -18,6 +18,8 @@ pub(crate) struct VulkanView {
     shared: Arc<Shared>,
     raw: Raw,
     sampled: bool,
+    /// A buffer that was made for this view, or null.
+    alias: vk::Buffer,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,13 @@ impl VulkanView {
     pub(crate) fn new(shared: &Arc<Shared>, viewed: Viewed<'_>, format: TexelFormat, sampled: bool) -> Result<Self> {
         shared.images.get(shared)?;
         let (device, format) = (&shared.raw, vulkan_format(format));
-        let raw = match viewed {
+        let mut view = Self {
+            shared: shared.clone(),
+            raw: Raw::Buffer(vk::BufferView::null()),
+            sampled,
+            alias: vk::Buffer::null(),
+        };
+        view.raw = match viewed {
             Viewed::Image(image) => {
                 let image = VulkanImage::of(image);
                 // An sRGB view could not have all the uses of its image.
@@ -46,14 +54,18 @@ impl VulkanView {
                 Raw::Image(unsafe { device.create_image_view(&info, None) }.during("vkCreateImageView")?)
             }
             Viewed::Buffer { memory, offset, bytes } => {
-                let buffer = VulkanMemory::of(memory).buffer;
+                let mut buffer = VulkanMemory::of(memory).buffer;
+                if !shared.physical.format_support(format).contains(FormatSupport::WRITE_IN_BUFFER) {
+                    view.alias = VulkanMemory::of(memory).alias_for_sampling()?;
+                    buffer = view.alias;
+                }
                 let info =
                     vk::BufferViewCreateInfo::default().buffer(buffer).format(format).offset(offset).range(bytes);
                 // SAFETY: the core keeps the range aligned, inside the buffer and within the device's limit.
                 Raw::Buffer(unsafe { device.create_buffer_view(&info, None) }.during("vkCreateBufferView")?)
             }
         };
-        Ok(Self { shared: shared.clone(), raw, sampled })
+        Ok(view)
     }
 }
 
@@ -100,6 +112,7 @@ impl Drop for VulkanView {
                 Raw::Image(view) => self.shared.raw.destroy_image_view(view, None),
                 Raw::Buffer(view) => self.shared.raw.destroy_buffer_view(view, None),
             }
+            self.shared.raw.destroy_buffer(self.alias, None);
         }
     }
 }
