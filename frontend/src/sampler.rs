@@ -1,6 +1,6 @@
 //! Samplers. A sampler is only a word that kernels interpret, so it has no counterpart in the core.
 
-use trefoil_protocol::image::{Addressing, sampler_bits};
+use trefoil_protocol::image::{self, Addressing};
 
 use crate::image::validate_has_images;
 use crate::prelude::*;
@@ -71,7 +71,7 @@ fn create(
     };
     ensure!(matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR), InvalidValue, "{filter:#x} is not a filter mode");
     let normalized = normalized == CL_TRUE;
-    let bits = sampler_bits(normalized, mode, filter == CL_FILTER_LINEAR);
+    let bits = image::Sampler { normalized, addressing: mode, linear: filter == CL_FILTER_LINEAR }.bits();
     let (properties, context) = (properties.to_vec(), context.share());
     Ok(Object::new(Sampler { bits, normalized, addressing, filter, properties, context }))
 }

@@ -98,11 +98,16 @@ fn sampling_kernel(cl: &Cl, shape: Shape, format: Format, coordinates: &str, lit
 
 #[track_caller]
 fn assert_samples(kernel: &Kernel, image: &Image, mode: Mode, positions: &[[f32; 4]]) {
+    // Hardware has eight bits for each weight, and the specification sets no bound on filtering.
+    let tolerance = if mode.linear || image.format.is_srgb() { 1.0 / 64.0 } else { 1e-6 };
+    assert_within(tolerance, kernel, image, mode, positions);
+}
+
+#[track_caller]
+fn assert_within(tolerance: f64, kernel: &Kernel, image: &Image, mode: Mode, positions: &[[f32; 4]]) {
     let (cl, bytes, format) = (&image.cl, image.read(), image.format);
     let (at, out) = (cl.buffer(positions), cl.zeros::<[u32; 4]>(positions.len()));
     kernel.args(&[image, &mode.sampler(cl), &at, &out]).run(&[positions.len()]);
-    // Hardware has eight bits for each weight, and the specification sets no bound on filtering.
-    let tolerance = if mode.linear || format.is_srgb() { 1.0 / 64.0 } else { 1e-6 };
     for (&at, read) in positions.iter().zip(out.read()) {
         let (wanted, read) = (mode.sample(image, &bytes, at), format.colour(read));
         let is_near = (0..4).all(|part| (wanted[part] - read[part]).abs() <= tolerance);
@@ -158,6 +163,16 @@ fn integer_coordinates_clamp_however_far_out_they_are() {
             assert_samples(&kernel, &image, Mode { normalized: false, addressing, linear: false }, &positions);
         }
     }
+}
+
+#[test]
+fn filtering_bytes_is_accurate_to_one_step() {
+    let (cl, mut random) = (Cl::new(), fastrand::Rng::with_seed(9));
+    let mode = Mode { normalized: false, addressing: CL_ADDRESS_CLAMP_TO_EDGE, linear: true };
+    let image = random_image(&cl, &mut random, Shape::D3, RGBA8);
+    // No hardware has to round the weights at a texel's corner.
+    let corners: Vec<_> = texels(image.size).map(|[x, y, z]| [x as f32, y as f32, z as f32, 0.0]).collect();
+    assert_within(1.0 / 255.0, &sampling_kernel(&cl, Shape::D3, RGBA8, "float", None), &image, mode, &corners);
 }
 
 #[test]

@@ -145,7 +145,19 @@ impl VulkanMemory {
             unsafe { shared.raw.create_buffer(&info.size(bytes).usage(usage), None) }.during("vkCreateBuffer")?;
         // SAFETY: the buffer was just made.
         let requirements = unsafe { shared.raw.get_buffer_memory_requirements(buffer) };
-        Ok((Self { buffer, shared: shared.clone(), backing: None, bytes, is_imported: false, address: 0, host: None, mirror: None }, requirements))
+        Ok((
+            Self {
+                buffer,
+                shared: shared.clone(),
+                backing: None,
+                bytes,
+                is_imported: false,
+                address: 0,
+                host: None,
+                mirror: None,
+            },
+            requirements,
+        ))
     }
 
     /// Another buffer over the same bytes, which must not outlive this one. A view's format has to support every use

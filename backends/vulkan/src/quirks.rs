@@ -18,6 +18,8 @@ pub(crate) struct Quirks {
     pub(crate) shared_addresses: SharedAddresses,
     /// The compiler is not told whose hardware it is, so it trusts nothing beyond Vulkan's own bounds.
     pub(crate) is_anonymous: bool,
+    /// Unsigned normalised channels of up to 8 bits are filtered in 8-bit arithmetic, and so more than a step off.
+    pub(crate) filters_coarsely: bool,
 }
 
 impl Quirks {
@@ -31,7 +33,7 @@ impl Quirks {
     fn lookup(driver: vk::DriverId, info: &str) -> Result<Self, String> {
         const FUSED: [bool; 3] = [false, true, true];
         const FP64: [bool; 3] = [false, false, true];
-        let lavapipe = Self { shared_addresses: SharedAddresses::Host, ..Self::default() };
+        let lavapipe = Self { shared_addresses: SharedAddresses::Host, filters_coarsely: true, ..Self::default() };
         Ok(match driver {
             vk::DriverId::NVIDIA_PROPRIETARY => Self {
                 fused_fma: FUSED,

@@ -51,10 +51,14 @@ bitflags::bitflags! {
         const INT16 = 1 << 5;
         /// The channels are signed integers. SPIR-V programs do not say so when they read or write them.
         const SIGNED = 1 << 6;
+        /// Written floats become normalised integers, and NaN becomes 0.
+        const NORMALIZED = 1 << 7;
         /// See [`Traits::reading`].
         const READ_SWIZZLE = 0xfff << 8;
         /// See [`Traits::writing`].
-        const WRITE_SWIZZLE = 0xfff << 20;
+        const WRITE_SWIZZLE = 0xff << 20;
+        /// The channels have fewer than 8 bits, which a sampler may widen inexactly.
+        const NARROW = 1 << 28;
     }
 }
 
@@ -75,13 +79,13 @@ impl Traits {
         Self::swizzle(swizzle, Self::READ_SWIZZLE)
     }
 
-    /// Makes the stored channels from red, green, blue and alpha.
+    /// Makes the stored channels from red, green, blue and alpha. No lane is a constant.
     pub fn writing(swizzle: [Lane; 4]) -> Self {
         Self::swizzle(swizzle, Self::WRITE_SWIZZLE)
     }
 
     fn swizzle(lanes: [Lane; 4], field: Self) -> Self {
-        let bits = lanes.iter().rev().fold(0, |bits, &lane| bits << 3 | lane as u32);
+        let bits = lanes.iter().rev().fold(0, |bits, &lane| bits << (field.bits().count_ones() / 4) | lane as u32);
         Self::from_bits_retain(bits << field.bits().trailing_zeros())
     }
 }
@@ -107,15 +111,23 @@ impl Table {
 /// The binding of the array of [`SAMPLERS`].
 pub const SAMPLERS_BINDING: u32 = Table::ALL.len() as u32;
 
-/// The device's samplers, each with whether it takes normalised coordinates. All filter linearly: the nearest texel
-/// is found in the kernel, by OpenCL's own rounding.
-pub const SAMPLERS: [(Addressing, bool); 6] = [
-    (Addressing::ClampToEdge, true),
-    (Addressing::Clamp, true),
-    (Addressing::Repeat, true),
-    (Addressing::MirroredRepeat, true),
-    (Addressing::ClampToEdge, false),
-    (Addressing::Clamp, false),
+#[derive(Clone, Copy, Debug)]
+pub struct Sampler {
+    pub normalized: bool,
+    pub addressing: Addressing,
+    pub linear: bool,
+}
+
+/// The device's samplers. The nearest texel is found in the kernel, by OpenCL's own rounding, and the last sampler is
+/// only another way to fetch it.
+pub const SAMPLERS: [Sampler; 7] = [
+    Sampler { normalized: true, addressing: Addressing::ClampToEdge, linear: true },
+    Sampler { normalized: true, addressing: Addressing::Clamp, linear: true },
+    Sampler { normalized: true, addressing: Addressing::Repeat, linear: true },
+    Sampler { normalized: true, addressing: Addressing::MirroredRepeat, linear: true },
+    Sampler { normalized: false, addressing: Addressing::ClampToEdge, linear: true },
+    Sampler { normalized: false, addressing: Addressing::Clamp, linear: true },
+    Sampler { normalized: false, addressing: Addressing::ClampToEdge, linear: false },
 ];
 
 /// With the values of `CLK_ADDRESS_*`.
@@ -128,9 +140,11 @@ pub enum Addressing {
     MirroredRepeat = 8,
 }
 
-/// A sampler argument: OpenCL C's `CLK_*` bits, as in a sampler that the source declares.
-pub fn sampler_bits(normalized: bool, addressing: Addressing, linear: bool) -> u32 {
-    u32::from(normalized) | addressing as u32 | if linear { 0x20 } else { 0x10 }
+impl Sampler {
+    /// A sampler argument: OpenCL C's `CLK_*` bits, as in a sampler that the source declares.
+    pub fn bits(self) -> u32 {
+        u32::from(self.normalized) | self.addressing as u32 | if self.linear { 0x20 } else { 0x10 }
+    }
 }
 
 impl ImageShape {

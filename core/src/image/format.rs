@@ -207,12 +207,14 @@ impl Format {
         let mut traits = if number == Number::Sint { Traits::SIGNED } else { Traits::empty() };
         if access.contains(Access::READ) {
             traits |= Traits::reading(self.read());
+            traits.set(Traits::NARROW, matches!(self.texel, TexelFormat::Packed565 | TexelFormat::Packed555));
         }
         if access.contains(Access::WRITE) {
             let mut lanes = RGBA;
             lanes[..self.stored().len()].copy_from_slice(self.stored());
             traits |= Traits::writing(lanes);
             let is_integer = matches!(number, Number::Sint | Number::Uint);
+            traits.set(Traits::NORMALIZED, matches!(number, Number::Unorm | Number::Snorm));
             traits.set(Traits::INT8, is_integer && bits == 8);
             traits.set(Traits::INT16, is_integer && bits == 16);
         }

@@ -29,6 +29,9 @@ const READ_ONLY: [(TexelFormat, F); 3] = [
     (TexelFormat::Packed555, F::A1R5G5B5_UNORM_PACK16),
 ];
 
+const COARSE: [F; 5] =
+    [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM, F::R5G6B5_UNORM_PACK16, F::A1R5G5B5_UNORM_PACK16];
+
 fn formats() -> impl Iterator<Item = (TexelFormat, F)> {
     let plain = PLAIN.into_iter().flat_map(|(bits, number, formats)| {
         [1, 2, 4].map(|channels| TexelFormat::Plain { channels, bits, number }).into_iter().zip(formats)
@@ -89,7 +92,8 @@ impl Physical {
         }
         let writable = READ_ONLY.iter().all(|&(_, read_only)| read_only != format);
         let mut support = FormatSupport::READ;
-        support.set(FormatSupport::FILTER, tiled.contains(Feature::SAMPLED_IMAGE_FILTER_LINEAR));
+        let is_accurate = !(self.quirks.filters_coarsely && COARSE.contains(&format));
+        support.set(FormatSupport::FILTER, is_accurate && tiled.contains(Feature::SAMPLED_IMAGE_FILTER_LINEAR));
         support.set(FormatSupport::WRITE, writable && tiled.contains(Feature::STORAGE_IMAGE));
         support.set(FormatSupport::READ_IN_BUFFER, in_buffer.contains(Feature::UNIFORM_TEXEL_BUFFER));
         support.set(FormatSupport::WRITE_IN_BUFFER, writable && in_buffer.contains(Feature::STORAGE_TEXEL_BUFFER));

@@ -2,7 +2,7 @@
 
 use ash::vk;
 use trefoil_pipe::Result;
-use trefoil_protocol::image::{Addressing, SAMPLERS, SAMPLERS_BINDING, Table};
+use trefoil_protocol::image::{Addressing, SAMPLERS, SAMPLERS_BINDING, Sampler, Table};
 
 use crate::device::Shared;
 use crate::error::During;
@@ -26,7 +26,7 @@ pub(super) fn descriptor_type(table: Table) -> vk::DescriptorType {
 impl Descriptors {
     pub(super) fn new(shared: &Shared) -> Result<Self> {
         let device = &shared.raw;
-        let samplers = SAMPLERS.iter().map(|&(addressing, normalized)| linear_sampler(device, addressing, normalized));
+        let samplers = SAMPLERS.iter().map(|&sampler| create_sampler(device, sampler));
         let samplers = samplers.collect::<Result<Vec<_>>>()?;
         let binding = |number, kind| {
             let binding = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_type(kind);
@@ -74,16 +74,17 @@ impl Descriptors {
     }
 }
 
-fn linear_sampler(device: &ash::Device, addressing: Addressing, normalized: bool) -> Result<vk::Sampler> {
+fn create_sampler(device: &ash::Device, Sampler { normalized, addressing, linear }: Sampler) -> Result<vk::Sampler> {
     let mode = match addressing {
         Addressing::None | Addressing::ClampToEdge => vk::SamplerAddressMode::CLAMP_TO_EDGE,
         Addressing::Clamp => vk::SamplerAddressMode::CLAMP_TO_BORDER,
         Addressing::Repeat => vk::SamplerAddressMode::REPEAT,
         Addressing::MirroredRepeat => vk::SamplerAddressMode::MIRRORED_REPEAT,
     };
+    let filter = if linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
     let info = vk::SamplerCreateInfo::default()
-        .mag_filter(vk::Filter::LINEAR)
-        .min_filter(vk::Filter::LINEAR)
+        .mag_filter(filter)
+        .min_filter(filter)
         .address_mode_u(mode)
         .address_mode_v(mode)
         .address_mode_w(mode)

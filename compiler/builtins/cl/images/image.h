@@ -3,7 +3,8 @@
 
 enum { SHAPE_BUFFER, SHAPE_1D, SHAPE_1D_ARRAY, SHAPE_2D, SHAPE_2D_ARRAY, SHAPE_3D };
 enum { KIND_FLOAT, KIND_INT, KIND_UINT };
-enum { IN_BUFFER = 1, ROBUST = 2, FILTERED = 4, SRGB = 8, INT8 = 16, INT16 = 32, SIGNED_INTEGERS = 64 };
+enum { IN_BUFFER = 1, ROBUST = 2, FILTERED = 4, SRGB = 8, INT8 = 16, INT16 = 32, SIGNED_INTEGERS = 64, NORMALIZED = 128 };
+enum { NARROW = 1 << 28 };
 enum { READ_SWIZZLE = 8, WRITE_SWIZZLE = 20 };
 
 #include "vulkan/images.h"
@@ -70,7 +71,6 @@ HELPER int3 in_rows(Image image, int3 at) { return (int3)(at.y * image.z + at.x,
                                    : PRIMITIVE(SHAPE, KIND_UINT, slot_of(image), AT __VA_OPT__(, ) __VA_ARGS__))
 
 HELPER uint lane(uint4 texel, uint one, uint selector) {
-    selector &= 7;
     uint low = selector & 1 ? texel.y : texel.x;
     uint high = selector & 1 ? texel.w : texel.z;
     return selector & 4 ? (selector & 1 ? one : 0) : selector & 2 ? high : low;
@@ -79,9 +79,10 @@ HELPER uint lane(uint4 texel, uint one, uint selector) {
 // FIELD is READ_SWIZZLE or WRITE_SWIZZLE.
 HELPER uint4 swizzle(Image image, int field, int kind, uint4 texel) {
     uint one = kind == KIND_FLOAT ? as_uint(1.0f) : 1;
-    uint lanes = image.y >> field;
-    return (uint4)(lane(texel, one, lanes), lane(texel, one, lanes >> 3), lane(texel, one, lanes >> 6),
-                   lane(texel, one, lanes >> 9));
+    uint bits = field == READ_SWIZZLE ? 3 : 2;
+    uint4 from = (uint4)image.y >> (field + (uint4)(0, 1, 2, 3) * bits) & ((1 << bits) - 1);
+    return (uint4)(lane(texel, one, from.x), lane(texel, one, from.y), lane(texel, one, from.z),
+                   lane(texel, one, from.w));
 }
 
 // For positive X, and well within what eight bits of sRGB resolve.

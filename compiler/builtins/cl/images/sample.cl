@@ -22,7 +22,7 @@ HELPER float3 from_srgb(float3 c) {
 
 // The stored channels of a texel. Unless the image is ROBUST, the texel must be inside it.
 HELPER uint4 fetch(Image image, int shape, int kind, int3 at, bool sampled) {
-    uint4 texel = sampled ? ON_VIEW(__trefoil_image_fetch) : ON_VIEW(__trefoil_image_read);
+    uint4 texel = sampled ? ON_VIEW(fetch_read_only, has(image, NARROW)) : ON_VIEW(__trefoil_image_read);
     if (kind == KIND_FLOAT && has(image, SRGB)) texel.xyz = as_uint3(from_srgb(as_float3(texel.xyz)));
     return texel;
 }
@@ -32,7 +32,8 @@ HELPER uint4 fetch(Image image, int shape, int kind, int3 at, bool sampled) {
 HELPER uint4 fetch_addressed(Image image, int shape, int kind, int3 at, uint addressing) {
     int3 edge = clamp_to_edge(image, shape, at);
     at = layer_lane(shape) ? edge : at;
-    bool as_given = has(image, ROBUST) && (addressing == CLK_ADDRESS_CLAMP || addressing == CLK_ADDRESS_NONE);
+    bool as_given = has(image, ROBUST) && (addressing == CLK_ADDRESS_NONE ||
+                                           (addressing == CLK_ADDRESS_CLAMP && !fetches_by_sampling(shape)));
     uint4 texel = fetch(image, shape, kind, as_given ? at : edge, true);
     return !as_given && addressing == CLK_ADDRESS_CLAMP && !is_inside(image, shape, at) ? (uint4)0 : texel;
 }

@@ -11,7 +11,6 @@ HELPER uint4 saturate(Image image, uint4 colour) {
 }
 
 HELPER float3 to_srgb(float3 linear) {
-    linear = CLAMP_FLOAT(linear, (float3)0.0f, (float3)1.0f);
     return linear <= 0.0031308f ? linear * 12.92f : rough_power(linear, 1.0f / 2.4f) * 1.055f - 0.055f;
 }
 
@@ -19,8 +18,9 @@ BUILTIN void __write_texel(Image image, int shape, int kind, int3 at, uint4 colo
     if (!has(image, ROBUST) && !is_inside(image, shape, at)) return;
     if (kind != KIND_FLOAT) {
         colour = saturate(image, colour);
-    } else if (has(image, SRGB)) {
-        colour.xyz = as_uint3(to_srgb(as_float3(colour.xyz)));
+    } else if (has(image, NORMALIZED)) {
+        colour = as_float4(colour) == as_float4(colour) ? colour : 0;
+        if (has(image, SRGB)) colour.xyz = as_uint3(to_srgb(as_float3(colour.xyz)));
     }
     uint4 texel = swizzle(image, WRITE_SWIZZLE, kind, colour);
     ON_VIEW(__trefoil_image_write, texel);
