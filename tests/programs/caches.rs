@@ -49,6 +49,14 @@ fn a_hit_starts_no_compiler() {
 }
 
 #[test]
+fn sources_that_mean_the_same_share_their_device_code() {
+    let report = Scratch::new().child_with(&[("TREFOIL_CACHE_SIZE", &"0")], || {
+        assert_eq!([result(storing(1), ""), result(storing("ONE /* again */"), "-DONE=1")], [1, 1]);
+    });
+    assert_eq!([report.builds_compiled(), report.variants_compiled()], [2, 1]);
+}
+
+#[test]
 fn a_header_that_changed_but_kept_its_size_and_time_misses() {
     check_steps(&including(), "-I inc", &[(&define("inc/value.h", 1), 1), (&define("inc/value.h", 2), 2)]);
 }
@@ -141,7 +149,9 @@ fn a_folder_that_cannot_be_used_does_no_harm() {
     scratch.child_with(&[("TREFOIL_CACHE_DIR", &under_a_file)], || assert_eq!(result(storing(1), ""), 1));
     scratch.child(|| {
         assert_eq!(result(storing(1), ""), 1);
-        fs::remove_dir_all(scratch.cache()).unwrap();
+        while fs::rename(scratch.cache(), "taken away").is_err() {
+            thread::yield_now();
+        }
         assert_eq!(result(storing(2), ""), 2);
     });
 }

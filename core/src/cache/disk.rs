@@ -9,9 +9,6 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::Key;
 use crate::{debug, settings};
 
@@ -74,16 +71,16 @@ impl DiskCache {
         !self.folder.join(LEDGER_NAME).metadata().is_ok_and(|ledger| ledger.len() > 0)
     }
 
-    pub(super) fn load<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
+    pub(super) fn load(&self, key: &Key) -> Option<Vec<u8>> {
         let mut file = open(&self.path(key), OpenOptions::new().read(true)).ok()?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         let (checksum, content) = bytes.split_first_chunk()?;
-        (blake3::keyed_hash(key.as_bytes(), content) == *checksum).then(|| postcard::from_bytes(content).ok())?
+        (blake3::keyed_hash(key.as_bytes(), content) == *checksum).then(|| content.to_vec())
     }
 
-    pub(super) fn store(&self, key: &Key, value: &impl Serialize) {
-        if let Err(error) = self.write(key, value) {
+    pub(super) fn store(&self, key: &Key, content: &[u8]) {
+        if let Err(error) = self.write(key, content) {
             debug!(BUILD, "cannot write to the cache in {:?}: {error}", self.folder);
         }
     }
@@ -96,10 +93,8 @@ impl DiskCache {
         open(&self.folder.join(LEDGER_NAME), OpenOptions::new().append(true).create(true))
     }
 
-    fn write(&self, key: &Key, value: &impl Serialize) -> io::Result<()> {
-        let mut bytes = postcard::to_extend(value, vec![0; blake3::OUT_LEN]).map_err(io::Error::other)?;
-        let (checksum, content) = bytes.split_at_mut(blake3::OUT_LEN);
-        checksum.copy_from_slice(blake3::keyed_hash(key.as_bytes(), content).as_bytes());
+    fn write(&self, key: &Key, content: &[u8]) -> io::Result<()> {
+        let bytes = [blake3::keyed_hash(key.as_bytes(), content).as_bytes(), content].concat();
         if bytes.len() as u64 > self.limit_bytes / 4 {
             return Err(io::Error::other(format!("{} bytes are over a quarter of its size", bytes.len())));
         }
@@ -183,17 +178,17 @@ mod tests {
     #[test]
     fn a_damaged_or_misplaced_entry_is_a_miss() {
         let (_parent, cache) = cache(1 << 20);
-        cache.store(&key(1), &"value");
-        assert_eq!(cache.load::<String>(&key(1)).unwrap(), "value");
+        cache.store(&key(1), b"value");
+        assert_eq!(cache.load(&key(1)).unwrap(), b"value");
         let good = fs::read(cache.path(&key(1))).unwrap();
         fs::copy(cache.path(&key(1)), cache.path(&key(2))).unwrap();
-        assert_eq!(cache.load::<String>(&key(2)), None);
+        assert_eq!(cache.load(&key(2)), None);
         for position in 0..good.len() {
             let mut flipped = good.clone();
             flipped[position] ^= 1;
             for bad in [&flipped, &good[..position]] {
                 fs::write(cache.path(&key(1)), bad).unwrap();
-                assert_eq!(cache.load::<String>(&key(1)), None);
+                assert_eq!(cache.load(&key(1)), None);
             }
         }
     }
@@ -201,18 +196,18 @@ mod tests {
     #[test]
     fn entries_are_private() {
         let (_parent, cache) = cache(1 << 20);
-        cache.store(&key(1), &7u8);
+        cache.store(&key(1), &[7]);
         for path in [cache.folder.clone(), cache.path(&key(1))] {
             assert_eq!(path.metadata().unwrap().mode() & 0o077, 0);
         }
         fs::set_permissions(cache.path(&key(1)), fs::Permissions::from_mode(0o666)).unwrap();
-        assert_eq!(cache.load::<u8>(&key(1)), None);
+        assert_eq!(cache.load(&key(1)), None);
     }
 
     #[test]
     fn the_size_is_bounded_and_other_files_stay() {
         let (_parent, cache) = cache(32 * BLOCK_BYTES);
-        cache.store(&key(0), &0u8);
+        cache.store(&key(0), &[0]);
         fs::write(cache.folder.join("notes.txt"), "mine").unwrap();
         for number in 1..100 {
             cache.store(&key(number), &vec![1u8; number as usize * 100]);

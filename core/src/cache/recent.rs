@@ -22,6 +22,10 @@ impl<K: PartialEq, V: Clone> Recent<K, V> {
         Some(value)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
+        self.entries.iter().map(|(key, value, _)| (key, value))
+    }
+
     /// Returns the values that made room for this one.
     pub fn insert(&mut self, key: K, value: V, weight: usize) -> Vec<V> {
         let replaced = self.entries.iter().position(|entry| entry.0 == key).and_then(|at| self.entries.remove(at));

@@ -127,7 +127,7 @@ struct Blocks<'a> {
 
 impl Blocks<'_> {
     fn storing(&self, times: [u64; 3]) -> Result<BlockCall> {
-        let block = self.first.executable.built.blocks.iter().position(|code| code.info.name == TIMES_BLOCK);
+        let block = self.first.executable.built.blocks().iter().position(|code| code.info.name == TIMES_BLOCK);
         Ok(BlockCall {
             block: block.ok_or_else(overwritten)?,
             grid: Grid { dimensions: 1, offset: [0; 3], size: [1; 3], block: None },
@@ -137,7 +137,7 @@ impl Blocks<'_> {
     }
 
     fn prepare(&mut self, call: &BlockCall) -> Result<(&DeviceKernel, &mut State)> {
-        let code = self.first.executable.built.blocks.get(call.block).ok_or_else(overwritten)?;
+        let code = self.first.executable.built.blocks().get(call.block).ok_or_else(overwritten)?;
         let (kernel, state) = self.states.entry(call.block).or_insert_with(|| {
             let state = State { args: Args::new(code.info.args.len()), planner: Planner::default() };
             (self.first.sibling(code.clone()), state)

@@ -258,11 +258,13 @@ mod tests {
                     (_, block) => prop_assert!(block.is_none() || block == launch.block),
                 }
                 for (assumed, known) in variant.args.into_iter().zip(launch.args) {
-                    prop_assert!(match (assumed, known) {
-                        (ArgFact::Buffer { align, distinct, small }, ArgFact::Buffer { align: a, distinct: d, small: s }) =>
+                    use ArgFact::Buffer;
+                    let follows = match (assumed, known) {
+                        (Buffer { align, distinct, small }, Buffer { align: a, distinct: d, small: s }) =>
                             align <= a && distinct <= d && small <= s,
                         _ => assumed == ArgFact::Unknown || assumed == known,
-                    });
+                    };
+                    prop_assert!(follows, "{:?} from {:?}", assumed, known);
                 }
             }
             prop_assert!(policy.variants.len() <= 10, "{} variants", policy.variants.len());

@@ -54,7 +54,7 @@ mod tests {
                     Ok::<_, TestCaseError>(holders ^ flip)
                 })?;
                 let bytes = &mut model[start as usize..][..len as usize];
-                prop_assert_eq!(&seen, bytes);
+                prop_assert_eq!(&seen[..], &*bytes);
                 bytes.iter_mut().for_each(|holders| *holders ^= flip);
             }
             Ok(())

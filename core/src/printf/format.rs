@@ -227,8 +227,8 @@ mod tests {
         #![proptest_config(crate::seeded(3000))]
 
         #[test]
-        fn integers_match_the_c_library(field in FIELD, kind in "(hh|h|l|)[diouxX]", bits: i64, shift in 0..64) {
-            let (text, value) = (field + &kind, bits >> shift);
+        fn integers_match_the_c_library(field in FIELD, kind in "(hh|h|l|)[diouxX]", bits: i64, shift in 0..64u32) {
+            let (text, value): (String, i64) = (field + &kind, bits >> shift);
             if kind.starts_with('l') {
                 prop_assert_eq!(print(&text, &[&value.to_le_bytes()]), c_library!(text, value));
             } else {

@@ -28,8 +28,29 @@ pub(crate) struct Built {
     pub module: Module,
     pub log: String,
     dependencies: Dependencies,
+    code: Arc<Code>,
+}
+
+/// Builds that give the same bitcode share this too. Generated sources often differ only in a comment or a macro.
+struct Code {
+    bitcode_hash: blake3::Hash,
     kernels: FxHashMap<String, Arc<KernelCode>>,
-    pub blocks: Vec<Arc<KernelCode>>,
+    blocks: Vec<Arc<KernelCode>>,
+}
+
+impl Code {
+    fn of(device: &'static Device, module: &Module) -> Arc<Self> {
+        let bitcode_hash = blake3::hash(&module.bitcode);
+        let is_alike = |((_, index), built): &(&(Key, usize), &Arc<Built>)| {
+            *index == device.index() && built.code.bitcode_hash == bitcode_hash && built.module.kind == module.kind
+        };
+        if let Some((_, built)) = MEMORY_CACHE.lock().iter().find(is_alike) {
+            return built.code.clone();
+        }
+        let code = |info| Arc::new(KernelCode::new(device, info, module.bitcode.clone(), bitcode_hash));
+        let kernels = module.kernels.iter().map(|info| (info.name.clone(), code(info.clone()))).collect();
+        Arc::new(Self { bitcode_hash, kernels, blocks: module.blocks.iter().cloned().map(code).collect() })
+    }
 }
 
 /// The error is the log of the build that failed.
@@ -51,14 +72,19 @@ impl Built {
     }
 
     pub fn kernel(&self, name: &str) -> Option<&Arc<KernelCode>> {
-        self.kernels.get(name)
+        self.code.kernels.get(name)
+    }
+
+    /// The blocks that kernels may enqueue.
+    pub fn blocks(&self) -> &[Arc<KernelCode>] {
+        &self.code.blocks
     }
 
     fn find(device: &'static Device, request: BuildRequest, saved: impl FnOnce() -> Option<Module>) -> Outcome {
         let key = cache::key(&request);
         let remembered = MEMORY_CACHE.lock().get(&(key, device.index()));
         if let Some(built) = remembered.filter(|built| still_hold(&built.dependencies)) {
-            debug!(BUILD, "build {key:.12} is in memory");
+            debug!(BUILD, "build {:.12} is in memory", key.to_hex());
             return Ok(built);
         }
         let reply = match saved() {
@@ -67,12 +93,9 @@ impl Built {
         };
         let BuildReply { module: Some(module), log, dependencies } = reply else { return Err(reply.log) };
 
-        let bitcode_hash = blake3::hash(&module.bitcode);
-        let code = |info| Arc::new(KernelCode::new(device, info, module.bitcode.clone(), bitcode_hash));
-        let kernels = module.kernels.iter().map(|info| (info.name.clone(), code(info.clone()))).collect();
-        let blocks = module.blocks.iter().cloned().map(code).collect();
+        let code = Code::of(device, &module);
         let weight = BUILD_OVERHEAD_BYTES + module.bitcode.len() + module.variables.bytes.len() + log.len();
-        let built = Arc::new(Self { module, log, dependencies, kernels, blocks });
+        let built = Arc::new(Self { module, log, dependencies, code });
         if weight <= MEMORY_CACHE_BYTES {
             let forgotten = MEMORY_CACHE.lock().insert((key, device.index()), built.clone(), weight);
             // Destroying their pipelines takes a while, and needs no lock.
@@ -94,7 +117,7 @@ pub(super) fn stamp(device: &Device) -> Key {
 fn load_or_compile(key: &Key, mut request: BuildRequest) -> Result<BuildReply, String> {
     let stored = cache::load::<BuildReply>(key);
     if let Some(reply) = stored.filter(|reply| still_hold(&reply.dependencies)) {
-        debug!(BUILD, "build {key:.12} is on disk");
+        debug!(BUILD, "build {:.12} is on disk", key.to_hex());
         return Ok(reply);
     }
     // The key leaves the working directory out: it matters only through the files that the dependencies name.
@@ -102,7 +125,7 @@ fn load_or_compile(key: &Key, mut request: BuildRequest) -> Result<BuildReply, S
         let current = rustix::process::getcwd(Vec::new()).map(|path| OsString::from_vec(path.into_bytes()));
         *directory = current.unwrap_or_else(|_| format!("/proc/{}/cwd", std::process::id()).into());
     }
-    debug!(BUILD, "build {key:.12} is compiled");
+    debug!(BUILD, "build {:.12} is compiled", key.to_hex());
     let _span = Span::begin("build", "compile program");
     let reply: BuildReply = compiler::ask(&Request::Build(request))?;
     if reply.module.is_some() && !reply.dependencies.reads_clock {
