@@ -14,11 +14,10 @@ fn common_arg(one: ArgFact, other: ArgFact) -> ArgFact {
     }
 }
 
-/// Whether a launch has all that a variant assumes, the shape of its groups aside.
+/// Whether a launch has all that a variant assumes, the shape of its groups and the hint of its length aside.
 pub(super) fn hold(assumed: &Specialization, launch: &Specialization) -> bool {
     (launch.zero_offset || !assumed.zero_offset)
         && (launch.small_grid || !assumed.small_grid)
-        && (launch.long_launch || !assumed.long_launch)
         && (assumed.dimensions.is_none() || assumed.dimensions == launch.dimensions)
         && assumed.args.iter().zip(&launch.args).all(|(assumed, known)| common_arg(*assumed, *known) == *assumed)
 }
@@ -53,13 +52,6 @@ pub(super) fn strength(facts: &Specialization) -> usize {
         ArgFact::NullBuffer | ArgFact::Local { .. } | ArgFact::Value(_) => 2,
     };
     let exact = facts.reshape.map_or(0, |reshape| reshape.padded.iter().filter(|padded| !**padded).count());
-    let flags = [
-        facts.block.is_some(),
-        facts.uniform,
-        facts.zero_offset,
-        facts.small_grid,
-        facts.long_launch,
-        facts.dimensions.is_some(),
-    ];
+    let flags = [facts.block.is_some(), facts.uniform, facts.zero_offset, facts.small_grid, facts.dimensions.is_some()];
     flags.iter().filter(|flag| **flag).count() + exact + facts.args.iter().map(of_arg).sum::<usize>()
 }

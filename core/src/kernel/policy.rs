@@ -49,7 +49,9 @@ impl Policy {
     /// The best variant that can run the launch, by the order in which they were added.
     pub fn find(&self, launch: &Specialization, size: [usize; 3]) -> Option<usize> {
         let usable = self.variants.iter().enumerate().filter(|(_, variant)| self.can_run(variant, launch, size));
-        usable.max_by_key(|(_, variant)| (same_shape(variant, launch), strength(variant))).map(|(index, _)| index)
+        let suits_length = |variant: &Specialization| variant.long_launch == launch.long_launch;
+        let best = usable.max_by_key(|(_, it)| (same_shape(it, launch), suits_length(it), strength(it)));
+        best.map(|(index, _)| index)
     }
 
     fn can_run(&self, variant: &Specialization, launch: &Specialization, size: [usize; 3]) -> bool {
@@ -149,7 +151,8 @@ impl Policy {
         }
         streak.launches = 0;
         let (steady, used) = (&streak.facts, &self.variants[used]);
-        let is_better = strength(steady) > strength(used) || !same_shape(steady, used);
+        let is_better =
+            strength(steady) > strength(used) || !same_shape(steady, used) || steady.long_launch != used.long_launch;
         let earned = is_better && self.promotions < MAX_PROMOTIONS && !self.variants.contains(steady);
         self.promotions += u32::from(earned);
         earned.then(|| steady.clone())
@@ -221,6 +224,14 @@ mod tests {
         assert_eq!(assumed[9..], [ArgFact::Unknown, ArgFact::Value(7), ArgFact::Value(7)]);
         assert_eq!(run(&mut policy, &launch(64, 8), 4096, PRICE).args[1], ArgFact::Unknown);
         assert_eq!(policy.variants.len(), 2);
+    }
+
+    #[test]
+    fn a_launch_never_waits_for_a_variant_of_its_own_length() {
+        let (mut policy, short) = (Policy::new(), launch(64, 0));
+        run(&mut policy, &Specialization { long_launch: true, ..launch(64, 0) }, 1 << 20, Duration::ZERO);
+        let used: Vec<_> = (0..5).map(|_| run(&mut policy, &short, 64, PRICE).long_launch).collect();
+        assert_eq!((used[0], used[4]), (true, false));
     }
 
     fn any_launch(reshaped: bool) -> impl Strategy<Value = (Specialization, usize)> {
