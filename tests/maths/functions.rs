@@ -85,6 +85,9 @@ fn powers<T: Real>() {
     let counted: Vec<_> = counted().into_iter().map(quiet).collect();
     check.on(&counted, "pown(x, (int)y)", ulps, |[x, n]| x.powf(n));
     check.on(&counted, "rootn(x, (int)y)", ulps, |[x, n]| rootn(x, n));
+    check.unary("pow(x, 2)", EXACT, |x| x * x);
+    check.unary("pown(x, 3)", ulps, |x| x.powf(3.0));
+    check.unary("pow(x, 4)", ulps, |x| x.powf(4.0));
     check.unary("cbrt(x)", [2.0; 3], |x| rootn(x, 3.0));
 }
 

@@ -5,6 +5,7 @@
 //! | division | the device's is approximate, unless the program allows that |
 //! | `fma` | the device's rounds twice |
 //! | square root, `frem`, and LLVM's other maths intrinsics | always, since the library knows what the device can do |
+//! | `pow` and `pown` | the exponent is a small constant, for speed |
 //! | any arithmetic or comparison of doubles | the device flushes their denormals |
 //!
 //! It runs on the program's functions and on the library's, but for those that `cl/maths/device.h` calls `RAW`.
@@ -111,10 +112,22 @@ impl Arithmetic<'_> {
                 let Some(callee) = operation.callee().filter(|_| ty.scalar().float_bits().is_some()) else { return };
                 if let Some(name) = callee.intrinsic_name().and_then(|name| self.intrinsic_replacement(&name, ty)) {
                     call(name, &operation.args());
+                } else if let Some(exponent) = small_power(operation, &callee.name()) {
+                    self.multiply_out(operation, exponent);
                 }
             }
             _ => {}
         }
+    }
+
+    fn multiply_out(self, power: Value, exponent: u32) {
+        let (builder, base) = (Builder::before(power), power.operand(0));
+        let mut products = vec![base];
+        for factors in 1..exponent as usize {
+            products.push(builder.binary(Opcode::FMul, products[factors - 1], base));
+        }
+        power.replace_and_erase(products[exponent as usize - 1]);
+        products[1..].iter().for_each(|&product| self.replace_operation(product));
     }
 
     fn intrinsic_replacement(self, intrinsic: &str, ty: Type) -> Option<&'static str> {
@@ -135,9 +148,28 @@ fn is_raw(function: Value) -> bool {
     function.attribute(Place::Function, RAW).is_some()
 }
 
+/// The constant exponent of a `pow` or `pown`, if so few products are within the bound of every type.
+fn small_power(call: Value, symbol: &str) -> Option<u32> {
+    if !symbol.starts_with("_Z3pow") && !symbol.starts_with("_Z4pown") || call.args().len() != 2 {
+        return None;
+    }
+    let exponent = uniform_constant(call.operand(1))?;
+    (1..=4).find(|&whole| f64::from(whole) == exponent)
+}
+
+/// The number that a constant has in all its lanes.
+fn uniform_constant(value: Value) -> Option<f64> {
+    let number = |lane: Value| lane.as_f64().or_else(|| Some(lane.as_i64()? as f64));
+    if !value.ty().is_vector() {
+        return number(value);
+    }
+    let first = value.element(0)?;
+    (1..value.ty().lanes()).all(|lane| value.element(lane) == Some(first)).then(|| number(first))?
+}
+
 /// The reciprocal of a power of two that is normal in every format.
 fn exact_reciprocal(divisor: Value) -> Option<Value> {
-    let value = divisor.as_f64()?;
+    let value = uniform_constant(divisor)?;
     let is_power = (-14..=14).any(|exponent| value.abs() == 2f64.powi(exponent));
     is_power.then(|| divisor.ty().const_float(value.recip()))
 }

@@ -21,7 +21,8 @@ HELPER T from_bits(Bits x) { return AS(T, x); }
 HELPER Bits magnitude(T x) { return bits(x) & (Bits)~SIGN_BIT; }
 
 HELPER bool is_negative(T x) { return AS(Int, x) < 0; }
-HELPER bool is_zero(T x) { return magnitude(x) == 0; }
+// A double's words are joined first. Lavapipe's LLVM would turn a test of all 64 bits into a comparison that flushes.
+HELPER bool is_zero(T x) { return ((uint)magnitude(x) | (uint)((ulong)magnitude(x) >> 32)) == 0; }
 HELPER bool is_finite(T x) { return magnitude(x) < INFINITY_BITS; }
 HELPER bool is_infinite(T x) { return magnitude(x) == INFINITY_BITS; }
 HELPER bool is_nan(T x) { return magnitude(x) > INFINITY_BITS; }
