@@ -11,6 +11,7 @@ library = 'libtrefoil.so.' + meson.project_version()
 cargo_env = environment({
   'CARGO': cargo.full_path(),
   'CXX': ' '.join(meson.get_compiler('cpp').cmd_array()),
+  'LIBCLC': get_option('libclc'),
   'LLVM_CONFIG': llvm_config.full_path(),
   'TREFOIL_COMPILER_PATH': prefix / compiler_dir / 'trefoil-compile',
 })
