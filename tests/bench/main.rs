@@ -1,5 +1,5 @@
 //! Times the first device of whichever OpenCL driver the loader finds, and checks every result. Each row is the median
-//! of several runs after one that warms up.
+//! of several runs, after a warm-up.
 
 mod compare;
 mod images;
@@ -57,6 +57,10 @@ impl Bench {
             start.elapsed()
         };
         timed(0);
+        let start = Instant::now();
+        while self.is_gpu && start.elapsed() < GPU_WARM_UP {
+            timed(0);
+        }
         let mut times: Vec<Duration> = (0..runs).map(timed).collect();
         times.sort();
         times[runs / 2]
@@ -71,6 +75,9 @@ impl Bench {
 }
 
 const RUNS: usize = 9;
+
+/// A GPU takes this long under load to reach its full clock.
+const GPU_WARM_UP: Duration = Duration::from_millis(400);
 
 fn random_words(count: usize) -> Vec<u32> {
     let mut random = fastrand::Rng::with_seed(count as u64);
