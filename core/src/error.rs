@@ -158,4 +158,8 @@ codes! {
     InvalidSpecId = -71 "CL_INVALID_SPEC_ID",
     MaxSizeRestrictionExceeded = -72 "CL_MAX_SIZE_RESTRICTION_EXCEEDED",
     PlatformNotFound = -1001 "CL_PLATFORM_NOT_FOUND_KHR",
+    InvalidCommandBuffer = -1138 "CL_INVALID_COMMAND_BUFFER_KHR",
+    InvalidSyncPointWaitList = -1139 "CL_INVALID_SYNC_POINT_WAIT_LIST_KHR",
+    IncompatibleCommandQueue = -1140 "CL_INCOMPATIBLE_COMMAND_QUEUE_KHR",
+    InvalidMutableCommand = -1141 "CL_INVALID_MUTABLE_COMMAND_KHR",
 }

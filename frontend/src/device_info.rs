@@ -28,8 +28,8 @@ fn identity(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
         CL_DEVICE_VENDOR_ID => reply.value::<cl_uint>(caps.vendor_id),
         CL_DEVICE_PLATFORM => reply.value(platform_handle()),
         CL_DEVICE_PROFILE => reply.text(PROFILE),
-        CL_DEVICE_VERSION => reply.text(version_text()),
-        CL_DEVICE_NUMERIC_VERSION => reply.value(packed(Platform::OPENCL_VERSION)),
+        CL_DEVICE_VERSION => reply.text(version_text(device.opencl_version())),
+        CL_DEVICE_NUMERIC_VERSION => reply.value(packed(device.opencl_version())),
         CL_DRIVER_VERSION => reply.text(Platform::DRIVER_VERSION),
         // The format demands a date, and no version of the conformance process has been passed.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => reply.text("v0000-01-01-00"),

@@ -2,6 +2,7 @@
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
+use crate::command_buffer::{self, commands, mutable};
 use crate::prelude::*;
 use crate::{
     buffer, context, device, device_address, device_info, device_queue, event, image, image_info, image_transfer,
@@ -68,6 +69,16 @@ pub static DISPATCH: cl_icd_dispatch = table! {
         clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR
 };
 
+/// The function of a name, among those that are listed, or NULL.
+macro_rules! by_name {
+    ($name:expr; $($module:ident: $($function:ident)+;)*) => {
+        match $name {
+            $($(name if name == stringify!($function).as_bytes() => $module::$function as _,)+)*
+            _ => std::ptr::null_mut(),
+        }
+    };
+}
+
 /// The function of this name, or NULL.
 pub fn extension_function(name: Option<&CStr>) -> *mut c_void {
     match name.unwrap_or_default().to_bytes() {
@@ -79,7 +90,14 @@ pub fn extension_function(name: Option<&CStr>) -> *mut c_void {
         b"clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => launch::clGetKernelSuggestedLocalWorkSize as _,
         b"clSetKernelArgDevicePointerEXT" => device_address::clSetKernelArgDevicePointerEXT as _,
-        _ => std::ptr::null_mut(),
+        name => by_name! { name;
+            command_buffer: clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
+                clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR;
+            commands: clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
+                clCommandFillBufferKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandCopyBufferToImageKHR
+                clCommandFillImageKHR clCommandSVMMemcpyKHR clCommandSVMMemFillKHR;
+            mutable: clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR;
+        },
     }
 }
 

@@ -1,12 +1,12 @@
-//! The device queries of pipes, on-device queues, and the extensions that add built-in functions.
+//! The device queries of pipes, on-device queues, command buffers, and the extensions that add built-in functions.
 
 use trefoil_protocol::enqueue;
 
 use crate::device_info::absent_features;
 use crate::device_queue::{self, has_device_queues};
-use crate::pipe;
 use crate::prelude::*;
 use crate::queue::HOST_FLAGS;
+use crate::{command_buffer, pipe, spirv_info};
 
 // Those of cl_ext_float_atomics, which opencl-sys lacks.
 const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
@@ -15,7 +15,7 @@ const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 /// Loads and stores, additions, and minima and maxima: in global memory, and in local memory.
 const ALL_FP_ATOMICS: cl_bitfield = 0x7 | 0x7 << 16;
 
-#[expect(non_upper_case_globals, reason = "Khronos's name for a query")]
+#[expect(non_upper_case_globals, reason = "the specification's names")]
 pub fn optional_features(device: &Device, name: cl_device_info, reply: Reply) -> Result<()> {
     let (has_pipes, enqueues) = (device.has("__opencl_c_pipes"), has_device_queues(device));
     let count_if = |holds: bool, count: cl_uint| if holds { count } else { 0 };
@@ -60,6 +60,15 @@ pub fn optional_features(device: &Device, name: cl_device_info, reply: Reply) ->
             let wide = CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR;
             reply.value(CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR | bits_if(device.caps().has_device_clock, wide))
         }
+
+        CL_DEVICE_SPIRV_CAPABILITIES => reply.slice(&spirv_info::capabilities(device)),
+        CL_DEVICE_SPIRV_EXTENSIONS => reply.slice(&spirv_info::extensions(device)),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => reply.slice(&spirv_info::instruction_sets(device)),
+
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => reply.value(command_buffer::capabilities(device)),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => reply.value(HOST_FLAGS),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => reply.value::<cl_bitfield>(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => reply.value(command_buffer::mutable::FIELDS),
         _ => absent_features(name, reply),
     }
 }

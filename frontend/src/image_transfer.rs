@@ -92,22 +92,20 @@ fn clEnqueueCopyImage(
     region: Triple,
     events: Events,
 ) -> Result<()> {
-    let command = copy_image(queue, source, target, source_origin, target_origin, region)?;
+    let command = copy_command(queue, [source, target], [source_origin, target_origin], region)?;
     events.enqueue(queue, CL_COMMAND_COPY_IMAGE, false, command)
 }
 
-pub fn copy_image(
+pub fn copy_command(
     queue: &Queue,
-    source: &Object<Mem>,
-    target: &Object<Mem>,
-    source_origin: Triple,
-    target_origin: Triple,
+    [source, target]: [&Object<Mem>; 2],
+    origins: [Triple; 2],
     region: Triple,
 ) -> Result<Command> {
     let (from, to) = (validate_image(queue, source)?, validate_image(queue, target)?);
     let formats = [from, to].map(|image| image.description().format);
     ensure!(formats[0] == formats[1], ImageFormatMismatch, "the formats are {} and {}", formats[0], formats[1]);
-    let (read, written) = (validate_inside(from, source_origin, region)?, validate_inside(to, target_origin, region)?);
+    let (read, written) = (validate_inside(from, origins[0], region)?, validate_inside(to, origins[1], region)?);
     let are_apart = (0..3).any(|axis| read.origin[axis].abs_diff(written.origin[axis]) >= read.size[axis]);
     ensure!(
         are_apart || !from.coincides_with(to),
@@ -180,26 +178,29 @@ fn clEnqueueFillImage(
     region: Triple,
     events: Events,
 ) -> Result<()> {
-    events.enqueue(queue, CL_COMMAND_FILL_IMAGE, false, fill_image(queue, mem, colour, origin, region)?)
+    let command = fill_command(queue, mem, validate_colour(mem, colour)?, origin, region)?;
+    events.enqueue(queue, CL_COMMAND_FILL_IMAGE, false, command)
 }
 
-pub fn fill_image(
+pub fn validate_colour(mem: &Mem, colour: In<c_void>) -> Result<[u32; 4]> {
+    // SAFETY: a depth is one float, and a colour is four floats or integers.
+    unsafe {
+        match mem.image()?.description().format.is_depth() {
+            true => colour.cast::<u32>().require("fill_color").map(|depth| [depth; 4]),
+            false => colour.cast::<[u32; 4]>().require("fill_color"),
+        }
+    }
+}
+
+pub fn fill_command(
     queue: &Queue,
     mem: &Object<Mem>,
-    colour: In<c_void>,
+    colour: [u32; 4],
     origin: Triple,
     region: Triple,
 ) -> Result<Command> {
     let image = validate_image(queue, mem)?;
-    let region = validate_inside(image, origin, region)?;
-    // SAFETY: a depth is one float, and a colour is four floats or integers.
-    let colour = unsafe {
-        match image.description().format.is_depth() {
-            true => [colour.cast::<u32>().require("fill_color")?; 4],
-            false => colour.cast::<[u32; 4]>().require("fill_color")?,
-        }
-    };
-    image.fill(queue.core.engine(), region, colour)
+    image.fill(queue.core.engine(), validate_inside(image, origin, region)?, colour)
 }
 
 #[apply(entry_point)]

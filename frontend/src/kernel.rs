@@ -70,14 +70,16 @@ fn clReleaseKernel(kernel: Releasing<Kernel>) -> Result<()> {
 
 #[apply(entry_point)]
 fn clSetKernelArg(kernel: &Object<Kernel>, index: cl_uint, size: usize, value: In<c_void>) -> Result<()> {
-    let kind = kernel.core.arg(index)?.kind;
-    let arg = decode_arg(&kernel.program.context, kind, size, value).map_err(|error| {
-        trefoil_core::Error::new(
-            error.code(),
-            format_args!("argument {index} of `{}`: {}", kernel.name(), error.reason()),
-        )
+    set_arg(&kernel.program.context, &kernel.core, index, size, value)
+}
+
+#[inline]
+pub fn set_arg(context: &Context, kernel: &CoreKernel, index: cl_uint, size: usize, value: In<c_void>) -> Result<()> {
+    let arg = decode_arg(context, kernel.arg(index)?.kind, size, value).map_err(|error| {
+        let (name, reason) = (&kernel.info().name, error.reason());
+        trefoil_core::Error::new(error.code(), format_args!("argument {index} of `{name}`: {reason}"))
     })?;
-    kernel.core.set_arg(index, arg)
+    kernel.set_arg(index, arg)
 }
 
 #[inline]

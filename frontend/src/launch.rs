@@ -57,31 +57,31 @@ fn launch(
     kind: cl_command_type,
     events: Events,
 ) -> Result<()> {
-    let built = validate_common(queue, kernel)?;
+    let grid = validate_grid(queue.device, validate_common(queue, kernel)?, range)?;
+    let label = || kernel.name().to_owned();
+    events.enqueue_as(queue, kind, false, label, |how| kernel.core.enqueue(&queue.core, &grid, how))
+}
+
+#[inline]
+pub fn validate_grid(device: &trefoil_core::Device, kernel: &DeviceKernel, range: &Range) -> Result<Grid> {
     let size = validate_grid_size(range)?;
     let offset = validate_grid_offset(range, size)?;
-    let block = validate_block_size(queue.device, built, range, size)?;
-    let grid = Grid { dimensions: range.dimensions, offset, size, block };
-    events.enqueue_as(
-        queue,
-        kind,
-        false,
-        || kernel.name().to_owned(),
-        |how| kernel.core.enqueue(&queue.core, &grid, how),
-    )
+    let block = validate_block_size(device, kernel, range, size)?;
+    Ok(Grid { dimensions: range.dimensions, offset, size, block })
 }
 
 /// A launch's arrays as they were given, padded to three dimensions.
-struct Range {
-    dimensions: u8,
-    offset: Option<[usize; 3]>,
-    size: Option<[usize; 3]>,
-    block: Option<[usize; 3]>,
+#[derive(Clone, Copy)]
+pub struct Range {
+    pub dimensions: u8,
+    pub offset: Option<[usize; 3]>,
+    pub size: Option<[usize; 3]>,
+    pub block: Option<[usize; 3]>,
 }
 
 impl Range {
     #[inline]
-    fn read(dimensions: cl_uint, offset: In<usize>, size: In<usize>, block: In<usize>) -> Result<Self> {
+    pub fn read(dimensions: cl_uint, offset: In<usize>, size: In<usize>, block: In<usize>) -> Result<Self> {
         ensure!((1..=3).contains(&dimensions), InvalidWorkDimension, "work_dim is {dimensions}, not 1, 2 or 3");
         let padded = |array: In<usize>, padding| {
             // SAFETY: the array is NULL or has an entry for each dimension.
@@ -96,6 +96,13 @@ impl Range {
         })
     }
 
+    /// Whether the local size, if there is one, divides the global size.
+    pub fn is_uniform(&self) -> bool {
+        self.size
+            .zip(self.block)
+            .is_none_or(|(size, block)| (0..3).all(|axis| size[axis].checked_rem(block[axis]).unwrap_or(0) == 0))
+    }
+
     /// As in "32x64".
     #[cold]
     fn show(&self, sizes: [usize; 3]) -> impl fmt::Display {
@@ -106,7 +113,7 @@ impl Range {
 
 /// What any launch needs: one context, an executable for the queue's device, and every argument.
 #[inline]
-fn validate_common<'a>(queue: &Queue, kernel: &'a Object<Kernel>) -> Result<&'a DeviceKernel> {
+pub fn validate_common<'a>(queue: &Queue, kernel: &'a Object<Kernel>) -> Result<&'a DeviceKernel> {
     queue.context.validate_owns(kernel)?;
     let built = kernel.core.on(queue.device)?;
     match kernel.core.unset_arg() {

@@ -5,6 +5,7 @@
 
 mod boundary;
 mod buffer;
+mod command_buffer;
 mod context;
 mod device;
 mod device_address;
@@ -28,6 +29,7 @@ mod program_info;
 mod queue;
 mod rect;
 mod sampler;
+mod spirv_info;
 mod svm;
 mod transfer;
 

@@ -26,8 +26,8 @@ pub fn platform_handle() -> cl_platform_id {
 
 pub const PROFILE: &str = "FULL_PROFILE";
 
-pub fn version_text() -> String {
-    format!("OpenCL {} {} {}", CorePlatform::OPENCL_VERSION, CorePlatform::NAME, CorePlatform::DRIVER_VERSION)
+pub fn version_text(version: Version) -> String {
+    format!("OpenCL {version} {} {}", CorePlatform::NAME, CorePlatform::DRIVER_VERSION)
 }
 
 pub fn packed(Version(major, minor, patch): Version) -> cl_version {
@@ -58,7 +58,7 @@ fn clGetPlatformIDs(platforms: Listing<cl_platform_id>) -> Result<()> {
 fn clGetPlatformInfo(_platform: Option<&Object<Platform>>, name: cl_platform_info, reply: Reply) -> Result<()> {
     match name {
         CL_PLATFORM_PROFILE => reply.text(PROFILE),
-        CL_PLATFORM_VERSION => reply.text(version_text()),
+        CL_PLATFORM_VERSION => reply.text(version_text(CorePlatform::OPENCL_VERSION)),
         CL_PLATFORM_NUMERIC_VERSION => reply.value(packed(CorePlatform::OPENCL_VERSION)),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => reply.text(CorePlatform::NAME),
         CL_PLATFORM_EXTENSIONS => reply_names(reply, CorePlatform::extensions()),

@@ -22,7 +22,7 @@ pub fn validate_region(region: Triple) -> Result<[u64; 3]> {
 impl Footprint {
     /// Resolves the pitches, where 0 means tightly packed. `side` is the prefix of the parameters' names.
     pub fn validate(side: &str, origin: Triple, size: [u64; 3], row_pitch: usize, slice_pitch: usize) -> Result<Self> {
-        let origin = origin.get().ok_or_else(|| error!(InvalidValue, "{side}_origin is NULL"))?;
+        let origin = origin.require(format_args!("{side}_origin"))?;
         let overflow = || error!(InvalidValue, "region {size:?} at {side}_origin {origin:?} leaves the address space");
         let [width, height, _] = size;
         let row = if row_pitch == 0 { width } else { row_pitch as u64 };

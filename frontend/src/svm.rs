@@ -1,7 +1,7 @@
 //! Shared virtual memory.
 
 use trefoil_core::memory::{Buffer, Grain};
-use trefoil_core::queue::Command;
+use trefoil_core::queue::{Command, Pattern};
 use trefoil_core::{Arg, Kernel as CoreKernel};
 
 use crate::device_address::CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT;
@@ -139,18 +139,12 @@ fn clEnqueueSVMMemFill(
     size: usize,
     events: Events,
 ) -> Result<()> {
-    events.enqueue(queue, CL_COMMAND_SVM_MEMFILL, false, fill_command(queue, pointer, pattern, pattern_size, size)?)
+    let pattern = validate_pattern(pattern, pattern_size, pointer.addr(), size)?;
+    events.enqueue(queue, CL_COMMAND_SVM_MEMFILL, false, fill_command(queue, pointer, pattern, size)?)
 }
 
-pub fn fill_command(
-    queue: &Queue,
-    pointer: *mut c_void,
-    pattern: In<c_void>,
-    pattern_size: usize,
-    size: usize,
-) -> Result<Command> {
+pub fn fill_command(queue: &Queue, pointer: *mut c_void, pattern: Pattern, size: usize) -> Result<Command> {
     let (buffer, offset) = validate_shared(queue, pointer, size)?;
-    let pattern = validate_pattern(pattern, pattern_size, pointer.addr(), size)?;
     let range = offset..offset + size as u64;
     Ok(if size == 0 { Command::Marker } else { Command::Fill { buffer, range, pattern } })
 }

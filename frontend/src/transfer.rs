@@ -136,8 +136,18 @@ fn clEnqueueCopyBuffer(
     size: usize,
     events: Events,
 ) -> Result<()> {
+    let command = copy_command(queue, [source, target], [source_offset, target_offset], size)?;
+    events.enqueue(queue, CL_COMMAND_COPY_BUFFER, false, command)
+}
+
+pub fn copy_command(
+    queue: &Queue,
+    [source, target]: [&Object<Mem>; 2],
+    offsets: [usize; 2],
+    size: usize,
+) -> Result<Command> {
     let (from, to) = (validate_buffer(queue, source)?, validate_buffer(queue, target)?);
-    let (read, written) = (validate_range(from, source_offset, size)?, validate_range(to, target_offset, size)?);
+    let (read, written) = (validate_range(from, offsets[0], size)?, validate_range(to, offsets[1], size)?);
     let distance = (from.offset() + read.start).abs_diff(to.offset() + written.start);
     ensure!(
         !share_memory(from, to) || distance >= size as u64,
@@ -145,8 +155,7 @@ fn clEnqueueCopyBuffer(
         "the source and the destination have {size} bytes, and are {distance} bytes apart"
     );
     let rect = Rect::linear(read.start, written.start, size as u64);
-    let command = if size == 0 { Command::Marker } else { Command::Copy { from: from.clone(), to: to.clone(), rect } };
-    events.enqueue(queue, CL_COMMAND_COPY_BUFFER, false, command)
+    Ok(if size == 0 { Command::Marker } else { Command::Copy { from: from.clone(), to: to.clone(), rect } })
 }
 
 #[apply(entry_point)]
@@ -163,10 +172,23 @@ fn clEnqueueCopyBufferRect(
     target_slice_pitch: usize,
     events: Events,
 ) -> Result<()> {
+    let pitches = [[source_row_pitch, source_slice_pitch], [target_row_pitch, target_slice_pitch]];
+    let command = copy_rect_command(queue, [source, target], [source_origin, target_origin], region, pitches)?;
+    events.enqueue(queue, CL_COMMAND_COPY_BUFFER_RECT, false, command)
+}
+
+/// Each array holds the source's and then the target's.
+pub fn copy_rect_command(
+    queue: &Queue,
+    [source, target]: [&Object<Mem>; 2],
+    origins: [Triple; 2],
+    region: Triple,
+    pitches: [[usize; 2]; 2],
+) -> Result<Command> {
     let (from, to) = (validate_buffer(queue, source)?, validate_buffer(queue, target)?);
     let size = validate_region(region)?;
-    let read = Footprint::validate("src", source_origin, size, source_row_pitch, source_slice_pitch)?;
-    let written = Footprint::validate("dst", target_origin, size, target_row_pitch, target_slice_pitch)?;
+    let read = Footprint::validate("src", origins[0], size, pitches[0][0], pitches[0][1])?;
+    let written = Footprint::validate("dst", origins[1], size, pitches[1][0], pitches[1][1])?;
     read.validate_inside(from.size())?;
     written.validate_inside(to.size())?;
     let [read_pitches, written_pitches] = [read, written].map(|side| [side.layout.row_pitch, side.layout.slice_pitch]);
@@ -183,12 +205,7 @@ fn clEnqueueCopyBufferRect(
         written.layout.offset
     );
     let rect = Rect { size, from: read.layout, to: written.layout };
-    events.enqueue(
-        queue,
-        CL_COMMAND_COPY_BUFFER_RECT,
-        false,
-        Command::Copy { from: from.clone(), to: to.clone(), rect },
-    )
+    Ok(Command::Copy { from: from.clone(), to: to.clone(), rect })
 }
 
 fn share_memory(a: &Arc<Buffer>, b: &Arc<Buffer>) -> bool {
@@ -205,11 +222,14 @@ fn clEnqueueFillBuffer(
     size: usize,
     events: Events,
 ) -> Result<()> {
+    let command = fill_command(queue, mem, validate_pattern(pattern, pattern_size, offset, size)?, offset, size)?;
+    events.enqueue(queue, CL_COMMAND_FILL_BUFFER, false, command)
+}
+
+pub fn fill_command(queue: &Queue, mem: &Object<Mem>, pattern: Pattern, offset: usize, size: usize) -> Result<Command> {
     let buffer = validate_buffer(queue, mem)?;
     let range = validate_range(buffer, offset, size)?;
-    let pattern = validate_pattern(pattern, pattern_size, offset, size)?;
-    let command = if size == 0 { Command::Marker } else { Command::Fill { buffer: buffer.clone(), range, pattern } };
-    events.enqueue(queue, CL_COMMAND_FILL_BUFFER, false, command)
+    Ok(if size == 0 { Command::Marker } else { Command::Fill { buffer: buffer.clone(), range, pattern } })
 }
 
 pub fn validate_pattern(pattern: In<c_void>, bytes: usize, offset: usize, size: usize) -> Result<Pattern> {

@@ -5,6 +5,7 @@ mod scene;
 
 mod bad_calls;
 mod buffers;
+mod command_buffers;
 mod contexts;
 mod devices;
 mod events;

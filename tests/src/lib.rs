@@ -17,6 +17,7 @@
 
 mod buffer;
 mod child;
+mod command_buffer;
 mod context;
 mod event;
 mod kernel;
@@ -27,6 +28,7 @@ pub use std::ptr::{null, null_mut};
 
 pub use buffer::Buffer;
 pub use child::{ChildOutput, in_child};
+pub use command_buffer::CommandBuffer;
 pub use context::{Cl, devices, platform};
 pub use event::Event;
 pub use kernel::{Argument, Kernel, Local, Null, Range, Value};

@@ -3,7 +3,9 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::{Caps, HostRange, Image, ImageDescription, Result, Stream, TexelFormat, View, Viewed};
+use crate::{
+    Caps, HostRange, Image, ImageDescription, RecordedDispatch, Recording, Result, Stream, TexelFormat, View, Viewed,
+};
 
 /// What a backend found on this machine.
 #[derive(Default)]
@@ -42,6 +44,8 @@ pub trait Device: Send + Sync {
 
     /// A view that is not `sampled` is one to write through.
     fn create_view(&self, viewed: Viewed<'_>, format: TexelFormat, sampled: bool) -> Result<Box<dyn View>>;
+
+    fn create_recording(&self, dispatches: &[RecordedDispatch<'_>]) -> Result<Box<dyn Recording>>;
 
     fn create_stream(&self) -> Result<Box<dyn Stream>>;
 }

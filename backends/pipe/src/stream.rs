@@ -19,6 +19,19 @@ pub struct CopyRegion {
     pub bytes: u64,
 }
 
+/// One of the dispatches of a [`Recording`]. `inputs` is the launch block itself.
+pub struct RecordedDispatch<'a> {
+    pub after_barrier: bool,
+    pub pipeline: &'a dyn Pipeline,
+    pub inputs: &'a [u8],
+    pub groups: [u32; 3],
+}
+
+/// Dispatches that any number of the device's batches may run, also at the same time.
+pub trait Recording: Send + Sync {
+    fn as_any(&self) -> &dyn Any;
+}
+
 /// A sequence of batches. Commands are recorded between [`Stream::begin`] and [`Stream::submit`], and may overlap
 /// unless a barrier parts them. A batch sees all that the stream's earlier batches wrote, and all that the host had
 /// written, or seen complete, when it was submitted.
@@ -35,6 +48,8 @@ pub trait Stream: Send {
 
     /// `inputs` is the launch block, or its 8-byte address if it is longer than [`crate::Caps::inline_input_bytes`].
     fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], groups: [u32; 3]);
+
+    fn replay(&mut self, recording: &dyn Recording);
 
     /// No region is empty, and none writes what another reads or writes.
     fn copy(&mut self, from: &dyn Memory, to: &dyn Memory, regions: &[CopyRegion]);

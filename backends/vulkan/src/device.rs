@@ -9,8 +9,8 @@ use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use parking_lot::Mutex;
 use trefoil_pipe::{
-    Device, HostRange, Image, ImageDescription, Memory, Pipeline, PipelineSource, Placement, Result, Stream,
-    TexelFormat, View, Viewed,
+    Device, HostRange, Image, ImageDescription, Memory, Pipeline, PipelineSource, Placement, RecordedDispatch,
+    Recording, Result, Stream, TexelFormat, View, Viewed,
 };
 
 use crate::adapter::Physical;
@@ -19,6 +19,7 @@ use crate::error::During;
 use crate::image::{LazyImages, VulkanImage, VulkanView};
 use crate::memory::VulkanMemory;
 use crate::pipeline::{Layout, VulkanPipeline};
+use crate::recording::VulkanRecording;
 use crate::stream::VulkanStream;
 use crate::timeline::VulkanTimeline;
 
@@ -132,6 +133,10 @@ impl Device for VulkanDevice {
 
     fn create_view(&self, viewed: Viewed<'_>, format: TexelFormat, sampled: bool) -> Result<Box<dyn View>> {
         Ok(Box::new(VulkanView::new(&self.shared, viewed, format, sampled)?))
+    }
+
+    fn create_recording(&self, dispatches: &[RecordedDispatch<'_>]) -> Result<Box<dyn Recording>> {
+        Ok(Box::new(VulkanRecording::new(&self.shared, dispatches)?))
     }
 
     fn create_stream(&self) -> Result<Box<dyn Stream>> {

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod barriers;
+mod bindings;
 mod caps;
 mod clock;
 mod device;
@@ -12,6 +13,7 @@ mod memory;
 mod pipeline;
 mod properties;
 mod quirks;
+mod recording;
 mod same_address;
 mod stream;
 mod timeline;

@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use ash::vk;
 use smallvec::SmallVec;
-use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Memory, Pipeline, Result, Serial, Stream, Texels, Timeline};
+use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Memory, Pipeline, Recording, Result, Serial, Stream, Texels, Timeline};
 
 use crate::barriers::{self, Barriers, Stages, WORK, Work};
+use crate::bindings::Bindings;
 use crate::device::Shared;
 use crate::error::During;
 use crate::image;
 use crate::memory::VulkanMemory;
-use crate::pipeline::VulkanPipeline;
+use crate::recording::VulkanRecording;
 use crate::timeline::VulkanTimeline;
 
 /// With a few slots in turn, one look at the semaphore frees several.
@@ -39,9 +40,8 @@ pub(crate) struct VulkanStream {
     timeline: Arc<VulkanTimeline>,
     open: Slot,
     barriers: Barriers,
-    bound: vk::Pipeline,
-    /// Whether the open batch has bound the images' descriptors, and whether it uses images at all.
-    images_bound: bool,
+    bindings: Bindings,
+    /// Whether the open batch does.
     uses_images: bool,
     /// The last batch of [`image::FirstLayout`] that this stream has waited for.
     pub(crate) first_layouts_seen: Serial,
@@ -57,8 +57,7 @@ impl VulkanStream {
             timeline,
             open: Slot::default(),
             barriers: Barriers::default(),
-            bound: vk::Pipeline::null(),
-            images_bound: false,
+            bindings: Bindings::default(),
             uses_images: false,
             first_layouts_seen: 0,
             submitted: VecDeque::new(),
@@ -126,8 +125,7 @@ impl Stream for VulkanStream {
     fn begin(&mut self) -> Result<()> {
         self.prepare_slot()?;
         self.barriers = Barriers::default();
-        self.bound = vk::Pipeline::null();
-        (self.images_bound, self.uses_images) = (false, false);
+        (self.bindings, self.uses_images) = (Bindings::default(), false);
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the command buffer is in its initial state.
         unsafe { self.shared.raw.begin_command_buffer(self.commands(), &info) }.during("vkBeginCommandBuffer")
@@ -144,24 +142,20 @@ impl Stream for VulkanStream {
         self.barriers.ask();
     }
 
-    fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], [x, y, z]: [u32; 3]) {
+    fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], groups: [u32; 3]) {
         self.before(Work::Kernel);
-        let &VulkanPipeline { raw: pipeline, uses_images, .. } = VulkanPipeline::of(pipeline);
-        let (device, commands) = (&self.shared.raw, self.commands());
-        if uses_images && !self.images_bound {
-            self.shared.images.made().descriptors.bind(device, commands);
-            (self.images_bound, self.uses_images) = (true, true);
-        }
-        // SAFETY: the command buffer is recording. The core keeps the pipeline alive, and the sizes within the limits.
-        unsafe {
-            if std::mem::replace(&mut self.bound, pipeline) != pipeline {
-                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
-            }
-            if !inputs.is_empty() {
-                device.cmd_push_constants(commands, self.shared.layout.raw, vk::ShaderStageFlags::COMPUTE, 0, inputs);
-            }
-            device.cmd_dispatch(commands, x, y, z);
-        }
+        self.bindings.dispatch(&self.shared, self.open.commands, pipeline, inputs, groups);
+        self.uses_images |= self.bindings.has_images;
+    }
+
+    fn replay(&mut self, recording: &dyn Recording) {
+        self.before(Work::Kernel);
+        let recording = VulkanRecording::of(recording);
+        // SAFETY: the command buffer is recording, and the core keeps the other alive.
+        unsafe { self.shared.raw.cmd_execute_commands(self.commands(), &[recording.commands]) };
+        // Vulkan leaves them undefined.
+        self.bindings = Bindings::default();
+        self.uses_images |= recording.uses_images;
     }
 
     fn copy(&mut self, from: &dyn Memory, to: &dyn Memory, regions: &[CopyRegion]) {

@@ -66,6 +66,8 @@ const DEVICE_CLOCK: Need = Need("a sub-group and a device clock", |caps| CLOCK.1
 
 const TABLE: &[Feature] = &[
     Feature { version: Version(1, 0, 2), ..api("cl_ext_buffer_device_address", ANY) },
+    Feature { version: Version(0, 9, 8), ..api("cl_khr_command_buffer", ANY) },
+    Feature { version: Version(0, 9, 5), ..api("cl_khr_command_buffer_mutable_dispatch", ANY) },
     api("cl_khr_create_command_queue", ANY),
     api("cl_khr_device_uuid", ANY),
     api("cl_khr_extended_versioning", ANY),
@@ -140,6 +142,20 @@ pub(super) const REQUIRED_BY_2_0: &[&str] = &[
     "__opencl_c_pipes",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_work_group_collective_functions",
+];
+
+/// What is optional in OpenCL 3.0 and is not in 3.1, beside SPIR-V 1.4.
+pub(super) const REQUIRED_BY_3_1: &[&str] = &[
+    "__opencl_c_subgroups",
+    "cl_khr_device_uuid",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_integer_dot_product",
+    "cl_khr_spirv_queries",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_suggested_local_work_size",
 ];
 
 const fn api(name: &'static str, need: Need) -> Feature {

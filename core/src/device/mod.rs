@@ -27,8 +27,11 @@ impl Device {
         let caps = adapter.caps();
         let limits = Limits::of(caps);
         let features = features::offered_by(caps);
+        let has_3_1 = limits.spirv_versions.contains(&Version(1, 4, 0))
+            && features::REQUIRED_BY_3_1.iter().all(|name| features.iter().any(|feature| feature.name == *name));
+        let Version(major, minor, _) = if has_3_1 { Platform::OPENCL_VERSION } else { Version(3, 0, 0) };
         let language = Language {
-            opencl_version: (Platform::OPENCL_VERSION.0, Platform::OPENCL_VERSION.1),
+            opencl_version: (major, minor),
             features: features.iter().filter(|it| it.defines_macro()).map(|it| it.name.to_owned()).collect(),
         };
         Self { index, engine: LazyEngine::new(adapter), limits, features, language }
@@ -68,6 +71,11 @@ impl Device {
         &self.language
     }
 
+    pub fn opencl_version(&self) -> Version {
+        let (major, minor) = self.language.opencl_version;
+        Version(major, minor, 0)
+    }
+
     pub fn extensions(&self) -> impl Iterator<Item = &'static Feature> {
         self.features.iter().copied().filter(|feature| feature.is_extension())
     }
@@ -93,8 +101,8 @@ impl Device {
     /// The versions of OpenCL C that the device has, oldest first.
     pub fn language_versions(&self) -> impl Iterator<Item = Version> {
         let has_2_0 = features::REQUIRED_BY_2_0.iter().all(|feature| self.has(feature));
-        let all = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0)].map(|(major, minor)| Version(major, minor, 0));
-        all.into_iter().filter(move |version| version.0 != 2 || has_2_0)
+        let all = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)].map(|(major, minor)| Version(major, minor, 0));
+        all.into_iter().filter(move |version| *version <= self.opencl_version() && (version.0 != 2 || has_2_0))
     }
 }
 

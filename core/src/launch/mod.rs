@@ -54,6 +54,13 @@ impl Kernel {
         queue.enqueue(self.launch(queue, grid)?, how)
     }
 
+    /// Tells of repetitions of the last launch that the kernel did not see, which may earn a better variant.
+    pub(crate) fn count_work(&self, device: &Device, work: Duration) {
+        if let Ok(kernel) = self.on(device) {
+            self.state.lock().planner.count(&kernel.code, work);
+        }
+    }
+
     /// The command that runs the kernel with its present arguments, to be enqueued on `queue`.
     pub fn launch(&self, queue: &Queue, grid: &Grid) -> Result<Command> {
         self.on(queue.device())?.launch(&mut self.state.lock(), queue, grid, None)

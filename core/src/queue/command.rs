@@ -57,6 +57,15 @@ pub enum Command {
 /// It is recorded once, after any barrier that its uses need, and dropped when its batch has completed.
 pub trait DeviceWork: Send {
     fn record(&self, stream: &mut dyn Stream);
+
+    /// As [`Launch::other_access`].
+    fn other_access(&self) -> Access {
+        Access::empty()
+    }
+
+    fn expected(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 #[derive(Default)]

@@ -299,8 +299,9 @@ impl Recorder {
                 copy(&mut *self.stream, source, target, *rect);
                 Ok(())
             }
-            Command::Device { uses, .. } => {
-                self.access_all(uses, Access::empty())?;
+            Command::Device { uses, work } => {
+                self.access_all(uses, work.other_access())?;
+                self.open.load.expected += work.expected();
                 self.open.resources.extend(uses.drain(..).map(|it| it.resource));
                 if let Command::Device { work, .. } = std::mem::take(command) {
                     work.record(&mut *self.stream);

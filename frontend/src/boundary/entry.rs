@@ -140,7 +140,9 @@ fn refuse_in_forked_child(name: &str) -> cl_int {
 /// Turns a function into the C function of the same name.
 ///
 /// Each parameter is made from its C argument by [`FromC`], in order, so a bad handle is the first error. `Reply`,
-/// `Events`, `List` and `Listing` stand for several C parameters. The result's type picks the C function's form:
+/// `Events`, `Destination`, `SyncPoints`, `List` and `Listing` stand for several C parameters.
+///
+/// The result's type picks the C function's form:
 /// `Result<()>` returns the code, `Result<T>` returns a pointer and gets `errcode_ret` added, and
 /// `Result<T, Error>` has no way to tell a code, and returns `T` or its default.
 macro_rules! entry_point {
@@ -155,6 +157,14 @@ macro_rules! entry_point {
     (@next [$name:ident: Events, $($more:tt)*] [$($c:tt)*] [$($rust:tt)*] $function:tt) => {
         entry_point!(@next [$($more)*] [$($c)* count: cl_uint, list: *const cl_event, event: *mut cl_event,]
             [$($rust)* ($name, Events, (count, list, event))] $function);
+    };
+    (@next [$name:ident: Destination, $($more:tt)*] [$($c:tt)*] [$($rust:tt)*] $function:tt) => {
+        entry_point!(@next [$($more)*] [$($c)* buffer: Handle, queue: Handle, properties: *const cl_properties,]
+            [$($rust)* ($name, Destination, (buffer, queue, properties))] $function);
+    };
+    (@next [$name:ident: SyncPoints, $($more:tt)*] [$($c:tt)*] [$($rust:tt)*] $function:tt) => {
+        entry_point!(@next [$($more)*] [$($c)* count: cl_uint, list: *const u32, own: *mut u32, mutable: *mut Handle,]
+            [$($rust)* ($name, SyncPoints, (count, list, own, mutable))] $function);
     };
     (@next [$name:ident: List<$kind:ty>, $($more:tt)*] [$($c:tt)*] [$($rust:tt)*] $function:tt) => {
         entry_point!(@next [$($more)*] [$($c)* count: cl_uint, list: *const Handle,]

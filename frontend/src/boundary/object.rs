@@ -9,8 +9,8 @@ use opencl_sys::cl_uint;
 use smallvec::SmallVec;
 use trefoil_core::{Code, Context, Error, Result, ensure};
 
-use super::FromC;
 use super::cells::{AnyObject, Cell};
+use super::{FromC, In};
 
 pub type Handle = *mut c_void;
 
@@ -35,6 +35,13 @@ impl<T: Kind> Object<T> {
     /// The application holds one reference from the start.
     pub fn new(value: T) -> Ref<T> {
         Cell::occupy(T::INVALID as i16, |cell| Self { cell, value })
+    }
+
+    /// The application holds no reference: the handle lives as long as the object that keeps this one.
+    pub fn new_part(value: T) -> Ref<T> {
+        let object = Self::new(value);
+        object.cell.release();
+        object
     }
 
     /// Takes no lock and writes nothing. The application keeps an object alive during a call that it passes it to.
@@ -167,16 +174,9 @@ impl<T: Kind> List<T> {
 
     /// The objects of a list that may be empty.
     #[inline]
-    pub fn optional<'call>(&self) -> Result<impl Iterator<Item = Result<&'call Object<T>>>> {
-        let (count, handles) = (self.count, self.handles);
-        ensure!(
-            (count == 0) == handles.is_null(),
-            InvalidValue,
-            "the list of {} is at {handles:p} and has {count} entries: both or neither must be 0",
-            T::NAME
-        );
+    pub fn optional<'call>(&self) -> Result<impl ExactSizeIterator<Item = Result<&'call Object<T>>>> {
         // SAFETY: the array has `count` handles.
-        Ok((0..count as usize).map(move |index| Object::resolve(unsafe { handles.add(index).read_unaligned() })))
+        Ok(unsafe { In::from(self.handles).list(self.count, T::NAME) }?.map(Object::resolve))
     }
 
     /// The objects of a list that must hold some.

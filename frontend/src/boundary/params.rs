@@ -2,8 +2,7 @@
 //! during that call, in the way that the specification gives that argument.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::fmt::LowerHex;
-use std::ops::Deref;
+use std::fmt::{Display, LowerHex};
 use std::slice;
 
 use opencl_sys::{CL_FALSE, cl_bool, cl_uint};
@@ -37,7 +36,7 @@ from_c! {
     impl<T> for Out<T>: |pointer: *mut T| Out(pointer);
     impl<T> for Properties<T>: |pointer: *const T| Properties(pointer);
     impl<T> for Listing<T>: |c: (cl_uint, *mut T, *mut cl_uint)| Listing { room: c.0, entries: c.1, count: Out(c.2) };
-    impl for Triple: |pointer: *const usize| Triple(In(pointer.cast()));
+    impl for Triple: |pointer: *const usize| Triple(In(pointer.cast()).get());
     impl for UserData: |pointer: *mut c_void| UserData(pointer);
     impl<A, B> for Option<unsafe extern "C" fn(A, B)>: |callback: Self| callback;
     impl<A, B, D> for Option<unsafe extern "C" fn(A, B, D)>: |callback: Self| callback;
@@ -82,6 +81,23 @@ impl<T: Copy> In<T> {
         // SAFETY: the caller's promise.
         (!self.0.is_null()).then(|| unsafe { self.0.add(index).read_unaligned() })
     }
+
+    /// The entries of an array that is NULL just if it is empty.
+    ///
+    /// # Safety
+    ///
+    /// The specification must give this array `count` entries.
+    #[inline]
+    pub unsafe fn list(self, count: cl_uint, name: impl Display) -> Result<impl ExactSizeIterator<Item = T>> {
+        let array = self.0;
+        ensure!(
+            (count == 0) == array.is_null(),
+            InvalidValue,
+            "the list of {name} is at {array:p} and has {count} entries: both or neither must be 0"
+        );
+        // SAFETY: the caller's promise.
+        Ok((0..count as usize).map(move |index| unsafe { array.add(index).read_unaligned() }))
+    }
 }
 
 impl<T> In<T> {
@@ -113,15 +129,13 @@ impl<T> From<*const T> for In<T> {
     }
 }
 
-/// An origin or a region.
+/// An origin or a region, or `None` for NULL.
 #[derive(Clone, Copy)]
-pub struct Triple(In<[usize; 3]>);
+pub struct Triple(pub Option<[usize; 3]>);
 
-impl Deref for Triple {
-    type Target = In<[usize; 3]>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
+impl Triple {
+    pub fn require(self, name: impl Display) -> Result<[usize; 3]> {
+        self.0.ok_or_else(|| error!(InvalidValue, "{name} is NULL"))
     }
 }
 
@@ -229,7 +243,7 @@ impl<T: Copy + Default + PartialEq + LowerHex> Properties<T> {
     }
 }
 
-/// The pointer that goes back to the application's callback.
+/// A pointer that is kept for later, such as the one that goes back to the application's callback.
 #[derive(Clone, Copy)]
 pub struct UserData(*mut c_void);
 

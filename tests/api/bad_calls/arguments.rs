@@ -13,7 +13,8 @@ pub struct Arguments<'a> {
     pub values: Vec<usize>,
     /// A handle is of the wrong kind, or none of ours.
     pub holds_impostor: bool,
-    pub new_event: Box<usize>,
+    /// Where the call puts a new event, and a new mutable command.
+    pub made: Box<[usize; 2]>,
     objects: &'a mut Objects,
     random: &'a mut fastrand::Rng,
     /// Where the next array goes in the scratch memory.
@@ -24,7 +25,7 @@ extern "C" fn do_nothing() {}
 
 impl<'a> Arguments<'a> {
     pub fn new(objects: &'a mut Objects, random: &'a mut fastrand::Rng) -> Self {
-        Self { values: Vec::new(), holds_impostor: false, new_event: Box::new(0), objects, random, used: 0 }
+        Self { values: Vec::new(), holds_impostor: false, made: Box::default(), objects, random, used: 0 }
     }
 
     /// Adds the C arguments that a word of a signature stands for.
@@ -38,6 +39,25 @@ impl<'a> Arguments<'a> {
                 [list, vec![self.one("new-event")]].concat()
             }
             "devices" | "queues" | "events" | "mems" | "programs" | "pointers" => self.list(&word[..word.len() - 1]),
+            "destination" => {
+                let queue = if self.is_rare() { self.handle("queue") } else { 0 };
+                vec![self.handle("recording"), queue, if self.is_rare() { self.properties() } else { 0 }]
+            }
+            "sync" => {
+                let list = if self.is_rare() { self.list("index") } else { vec![0, 0] };
+                let place = (&raw mut self.made[1]).expose_provenance();
+                [list, vec![self.one("out"), self.pick(&[0, 0, place])]].concat()
+            }
+            "updates" => {
+                let value = self.objects.live("mem", self.random);
+                let argument = [self.one("index"), self.pick(&[4, 8]), self.array(&[value])];
+                let (count, dimensions) = (self.random.usize(..2), self.pick(&[0, 0, 0, 1, 4]));
+                let arguments = if count > 0 { self.array(&argument) } else { 0 };
+                let mut config = vec![self.handle("command"), count, dimensions << 32, arguments, 0, 0];
+                config.extend([(); 3].map(|()| if self.is_rare() { self.one("region") } else { 0 }));
+                let (kind, config) = (usize::from(self.is_rare()), self.array(&config));
+                vec![1, self.array(&[kind]), self.array(&[config])]
+            }
             "binaries" => {
                 let (whole, length) = (self.objects.binary.as_ptr().addr(), self.objects.binary.len());
                 let (lengths, binary) =
@@ -82,7 +102,7 @@ impl<'a> Arguments<'a> {
             "answer" => self.array(&[0; 1 << 13]),
             "out" => self.array(&[0; 3]),
             "new-event" => {
-                let place = (&raw mut *self.new_event).expose_provenance();
+                let place = (&raw mut self.made[0]).expose_provenance();
                 self.pick(&[0, place])
             }
             "callback" => self.pick(&[0, do_nothing as extern "C" fn() as usize]),

@@ -46,7 +46,7 @@ impl Signature {
     fn call(&self, objects: &mut Objects, random: &mut fastrand::Rng) -> Option<cl_int> {
         let mut arguments = Arguments::new(objects, random);
         self.words.iter().for_each(|word| arguments.add(word));
-        let Arguments { mut values, holds_impostor, new_event, .. } = arguments;
+        let Arguments { mut values, holds_impostor, made, .. } = arguments;
         let mut errcode_ret: cl_int = 1;
         values.push((&raw mut errcode_ret).expose_provenance());
         values.resize(MOST_ARGUMENTS, 0);
@@ -75,8 +75,8 @@ impl Signature {
             // A blocking call that waited for it would never return.
             call!(clSetUserEventStatus(returned as _, -random.i32(0..2)));
         }
-        if *new_event != 0 {
-            objects.adopt("event", *new_event);
+        for (kind, handle) in ["event", "command"].into_iter().zip(*made).filter(|(_, handle)| *handle != 0) {
+            objects.adopt(kind, handle);
         }
         code
     }
