@@ -1,14 +1,26 @@
 //! An opened device: its memory pools, its queues' schedulers, and the driver's own work on it.
 
 use std::sync::{Arc, Once, OnceLock, Weak};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use trefoil_pipe::{Adapter, Caps, HostRange, Placement};
 
 use crate::image::Slots;
 use crate::memory::{Block, PinnedRanges, Pool, Rect};
-use crate::queue::{Command, DeviceWork, Scheduler, Transfer};
+use crate::queue::{Command, DeviceWork, SMALL_BYTES, Scheduler, Transfer};
 use crate::{Result, process};
+
+static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
+
+/// Waits until no queue has anything that it could run, or the time is up.
+pub(crate) fn wait_until_quiet(deadline: Instant) {
+    let engines = ENGINES.lock().clone();
+    let is_quiet = || engines.iter().flat_map(|engine| engine.schedulers()).all(|scheduler| scheduler.is_quiet());
+    while !is_quiet() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
 
 /// A device that is opened when it is first needed.
 pub struct LazyEngine {
@@ -27,13 +39,21 @@ impl LazyEngine {
     }
 
     pub fn get(&self) -> Result<&Arc<Engine>> {
-        let open = || Ok(Engine::new(self.adapter.open()?, self.caps().clone()));
+        let open = || {
+            let engine = Engine::new(self.adapter.open()?, self.caps().clone());
+            ENGINES.lock().push(engine.clone());
+            process::watch_exit();
+            Ok(engine)
+        };
         self.engine.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 
     /// Opens the device in the background. Without a thread for that, its first user opens it.
     pub fn prefetch(&'static self) {
-        self.prefetched.call_once(|| drop(process::spawn("trefoil-open", || drop(self.get()))));
+        self.prefetched.call_once(|| {
+            process::watch_exit();
+            drop(process::spawn("trefoil-open", || process::unless_exiting(|| drop(self.get()))));
+        });
     }
 }
 
@@ -149,7 +169,7 @@ impl Engine {
 
     pub(crate) fn upload(self: &Arc<Self>, block: &Arc<Block>, offset: u64, host: HostRange) -> Result<()> {
         let rect = Rect::linear(0, offset, host.len() as u64);
-        match block.host() {
+        match block.host().or(block.window().filter(|_| rect.bytes() <= SMALL_BYTES)) {
             Some(target) => {
                 rect.copy_on_host(host, target);
                 Ok(())

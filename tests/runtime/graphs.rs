@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use trefoil_tests::*;
 
-use crate::{Commands, Random, assert_same, with_either_memory};
+use crate::{Commands, Random, assert_same, with_each_memory};
 
 const MIX: &str = "kernel void mix(global uint *to, global const uint *from, uint to_start, uint from_start, uint n) {
     size_t i = get_global_id(0);
@@ -285,7 +285,7 @@ impl Author<'_> {
 }
 
 fn check(queues: usize, threads: u64, steps: usize) {
-    with_either_memory(|| {
+    with_each_memory(|| {
         let cl = Cl::new();
         Graph::new(&cl, &[cl.device()], queues).check(threads, steps);
     });

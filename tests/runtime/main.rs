@@ -14,8 +14,10 @@ use trefoil_tests::*;
 /// Adds a number to each element.
 const ADD: &str = "kernel void add(global uint *p, uint n) { p[get_global_id(0)] += n; }";
 
-/// Runs a test as if the device's memory were out of the host's reach, and then as it is.
-fn with_either_memory(test: impl Fn()) {
+/// Runs a test as if the device's memory were out of the host's reach, then as if it were across a bus, then as it is.
+fn with_each_memory(test: impl Fn()) {
+    let mask = format!("windows,{}", std::env::var("TREFOIL_VULKAN_MASK").unwrap_or_default());
+    in_child(&[("TREFOIL_AS_DISCRETE", &"1"), ("TREFOIL_VULKAN_MASK", &mask)], &test);
     in_child(&[("TREFOIL_AS_DISCRETE", &"1")], &test);
     test();
 }

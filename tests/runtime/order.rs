@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use trefoil_tests::*;
 
-use crate::{ADD, Commands, with_either_memory};
+use crate::{ADD, Commands, with_each_memory};
 
 fn out_of_order() -> Cl {
     Cl::new().with_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
@@ -20,7 +20,7 @@ fn assert_held(cl: &Cl, event: &Event) {
 
 #[test]
 fn a_waiting_command_holds_up_its_own_queue_and_no_other() {
-    with_either_memory(|| {
+    with_each_memory(|| {
         let first = Cl::new();
         let (second, gate) = (first.with_queue(0), first.user_event());
         let (held, free) = (first.zeros::<u32>(8), second.zeros::<u32>(8));
@@ -88,7 +88,7 @@ fn a_long_chain_behind_one_user_event_runs_in_order() {
 
 #[test]
 fn a_queue_made_after_a_blocking_write_sees_it() {
-    with_either_memory(|| {
+    with_each_memory(|| {
         let first = Cl::new();
         let buffer = first.zeros::<u32>(64);
         for number in 1..30 {
@@ -100,7 +100,7 @@ fn a_queue_made_after_a_blocking_write_sees_it() {
 
 #[test]
 fn times_follow_each_other_on_the_hosts_clock() {
-    with_either_memory(|| {
+    with_each_memory(|| {
         let cl = Cl::new().with_queue(CL_QUEUE_PROFILING_ENABLE);
         let now = || {
             let mut time = 0;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use trefoil_tests::*;
 
-use crate::{ADD, Commands, Random, assert_same, with_either_memory};
+use crate::{ADD, Commands, Random, assert_same, with_each_memory};
 
 /// The flags of each kind of memory that the device has.
 pub fn grains(cl: &Cl) -> Vec<cl_svm_mem_flags> {
@@ -54,7 +54,7 @@ fn set_pointer(kernel: &Kernel, index: u32, pointer: *const c_void) {
 }
 
 fn for_each_grain(test: impl Fn(&Cl, cl_svm_mem_flags)) {
-    with_either_memory(|| {
+    with_each_memory(|| {
         let cl = Cl::new();
         grains(&cl).into_iter().for_each(|flags| test(&cl, flags));
     });
@@ -221,7 +221,7 @@ fn bad_calls_are_refused() {
 fn kernels_follow_buffers_device_addresses() {
     const PRIVATE_ADDRESS: u64 = 0x5000;
     const ADDRESS: cl_mem_info = 0x5001;
-    with_either_memory(|| {
+    with_each_memory(|| {
         let cl = Cl::new();
         let name = c"clSetKernelArgDevicePointerEXT".as_ptr();
         let function = call!(clGetExtensionFunctionAddressForPlatform(platform(), name));

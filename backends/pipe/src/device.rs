@@ -47,6 +47,10 @@ pub trait Device: Send + Sync {
 
     fn create_recording(&self, dispatches: &[RecordedDispatch<'_>]) -> Result<Box<dyn Recording>>;
 
+    /// The kernel that [`crate::copier`] describes, for units of 1, 4 or 16 bytes, where it beats [`Stream::copy`] at
+    /// long copies and at those with many rows. It lives as long as the device.
+    fn copier(&self, unit_bytes: u64) -> Option<&dyn Pipeline>;
+
     fn create_stream(&self) -> Result<Box<dyn Stream>>;
 }
 
@@ -70,6 +74,8 @@ pub trait Memory: Send + Sync {
     fn address(&self) -> u64;
     /// The host's view, which is valid for as long as this memory lives.
     fn host(&self) -> Option<HostRange>;
+    /// A view across the bus of memory that has no [`Self::host`]. Writes are fast, and each read takes a microsecond.
+    fn window(&self) -> Option<HostRange>;
     /// Plain host memory at the device's address, which the device does not see.
     fn mirror(&self) -> Option<HostRange>;
     fn as_any(&self) -> &dyn Any;
@@ -82,6 +88,8 @@ pub struct PipelineSource<'a> {
     pub block: [u32; 3],
     /// All of a group's local memory, `local` arguments included. It may be 0, and the backend rounds it up.
     pub local_bytes: u32,
+    /// The length of the inputs that each dispatch will have.
+    pub input_bytes: u32,
     /// The kernel has an image argument.
     pub uses_images: bool,
 }

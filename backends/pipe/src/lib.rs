@@ -4,6 +4,7 @@
 //! memory, places the barriers, cuts the batches, and keeps whatever a batch uses alive until that has completed.
 
 mod caps;
+pub mod copier;
 mod device;
 mod error;
 mod host;

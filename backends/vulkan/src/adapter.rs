@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use ash::{ext, khr, vk};
+use ash::{amd, ext, khr, vk};
 use trefoil_pipe::{Adapter, Caps, Device, Enumeration, Rejection, Result, SharedAddresses};
 
 use crate::device::VulkanDevice;
@@ -36,6 +36,8 @@ pub(crate) struct Physical {
     pub(crate) queue_family: u32,
     pub(crate) queues: vk::QueueFamilyProperties,
     pub(crate) shares_memory: bool,
+    /// The memory is not shared, but the host can map all of it across the bus.
+    pub(crate) has_windows: bool,
 }
 
 pub(crate) struct Instance {
@@ -122,6 +124,7 @@ impl Physical {
         let quirks = Quirks::of(&properties, &options.masked_extensions)?;
         let placed_maps = [ext::map_memory_placed::NAME, khr::map_memory2::NAME];
         extensions.keep_together(&placed_maps, quirks.shared_addresses == SharedAddresses::Unified);
+        extensions.keep_together(&[amd::buffer_marker::NAME], quirks.markers_follow_writes);
         let features = Features::of(&instance.raw, raw, &extensions)?;
 
         // SAFETY: the device belongs to this instance.
@@ -135,6 +138,20 @@ impl Physical {
             .ok_or("it has no compute queue with timestamps")?;
 
         let shares_memory = !options.as_discrete && properties.has_shared_memory();
-        Ok(Self { instance, raw, extensions, properties, features, quirks, queue_family, queues, shares_memory })
+        let has_windows = !shares_memory
+            && properties.has_mappable_memory()
+            && !options.masked_extensions.iter().any(|mask| mask == "windows");
+        Ok(Self {
+            instance,
+            raw,
+            extensions,
+            properties,
+            features,
+            quirks,
+            queue_family,
+            queues,
+            shares_memory,
+            has_windows,
+        })
     }
 }

@@ -23,7 +23,7 @@ impl Bindings {
         inputs: &[u8],
         [x, y, z]: [u32; 3],
     ) {
-        let &VulkanPipeline { raw: pipeline, uses_images, .. } = VulkanPipeline::of(pipeline);
+        let &VulkanPipeline { raw: pipeline, layout, uses_images, .. } = VulkanPipeline::of(pipeline);
         let device = &shared.raw;
         if uses_images && !self.has_images {
             shared.images.made().descriptors.bind(device, commands);
@@ -35,7 +35,7 @@ impl Bindings {
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
             }
             if !inputs.is_empty() {
-                device.cmd_push_constants(commands, shared.layout.raw, vk::ShaderStageFlags::COMPUTE, 0, inputs);
+                device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::COMPUTE, 0, inputs);
             }
             device.cmd_dispatch(commands, x, y, z);
         }

@@ -2,9 +2,9 @@
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
-use ash::vk;
+use ash::{amd, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use parking_lot::Mutex;
@@ -15,10 +15,11 @@ use trefoil_pipe::{
 
 use crate::adapter::Physical;
 use crate::clock::Clock;
+use crate::copier;
 use crate::error::During;
 use crate::image::{LazyImages, VulkanImage, VulkanView};
 use crate::memory::VulkanMemory;
-use crate::pipeline::{Layout, VulkanPipeline};
+use crate::pipeline::{Layouts, VulkanPipeline};
 use crate::recording::VulkanRecording;
 use crate::stream::VulkanStream;
 use crate::timeline::VulkanTimeline;
@@ -31,8 +32,10 @@ pub(crate) struct Shared {
     pub(crate) raw: ash::Device,
     pub(crate) physical: Arc<Physical>,
     pub(crate) allocator: Mutex<Allocator>,
-    pub(crate) layout: Layout,
+    pub(crate) layouts: Layouts,
     pub(crate) images: LazyImages,
+    /// Only where it is trusted to report a batch early.
+    pub(crate) marker: Option<amd::buffer_marker::Device>,
     pub(crate) clock: Clock,
     pub(crate) queues: Vec<Mutex<vk::Queue>>,
     timelines: Mutex<Vec<Weak<VulkanTimeline>>>,
@@ -41,6 +44,8 @@ pub(crate) struct Shared {
 pub(crate) struct VulkanDevice {
     shared: Arc<Shared>,
     streams_made: AtomicUsize,
+    /// For units of 1, 4 and 16 bytes.
+    copiers: [OnceLock<Option<VulkanPipeline>>; 3],
 }
 
 impl VulkanDevice {
@@ -79,7 +84,11 @@ impl VulkanDevice {
         .during("making the allocator")?;
         let shared = Shared {
             allocator: Mutex::new(allocator),
-            layout: Layout::new(&raw, &physical, &[])?,
+            layouts: Layouts::default(),
+            marker: physical
+                .extensions
+                .has(amd::buffer_marker::NAME)
+                .then(|| amd::buffer_marker::Device::new(instance, &raw)),
             images: LazyImages::default(),
             clock: Clock::new(&raw, &physical),
             queues,
@@ -87,7 +96,7 @@ impl VulkanDevice {
             raw,
             physical,
         };
-        Ok(Self { shared: Arc::new(shared), streams_made: AtomicUsize::new(0) })
+        Ok(Self { shared: Arc::new(shared), streams_made: AtomicUsize::new(0), copiers: Default::default() })
     }
 }
 
@@ -137,6 +146,12 @@ impl Device for VulkanDevice {
 
     fn create_recording(&self, dispatches: &[RecordedDispatch<'_>]) -> Result<Box<dyn Recording>> {
         Ok(Box::new(VulkanRecording::new(&self.shared, dispatches)?))
+    }
+
+    fn copier(&self, unit_bytes: u64) -> Option<&dyn Pipeline> {
+        // Where memory is shared, the driver's own copies are the host's or are kernels already.
+        let make = || (!self.shared.physical.shares_memory).then(|| copier::pipeline(&self.shared, unit_bytes).ok())?;
+        Some(self.copiers[unit_bytes.ilog(4) as usize].get_or_init(make).as_ref()?)
     }
 
     fn create_stream(&self) -> Result<Box<dyn Stream>> {

@@ -5,6 +5,7 @@ mod barriers;
 mod bindings;
 mod caps;
 mod clock;
+mod copier;
 mod device;
 mod error;
 mod features;

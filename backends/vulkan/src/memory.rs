@@ -15,6 +15,9 @@ use crate::same_address::{self, Reservation};
 
 const HOST_PAGES: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
+/// Larger allocations are left to the memory type that the driver gives its largest pages.
+const MAX_WINDOW_BYTES: u64 = 8 << 20;
+
 pub(crate) struct VulkanMemory {
     pub(crate) buffer: vk::Buffer,
     shared: Arc<Shared>,
@@ -23,6 +26,7 @@ pub(crate) struct VulkanMemory {
     is_imported: bool,
     address: u64,
     pub(crate) host: Option<HostRange>,
+    window: Option<HostRange>,
     pub(crate) mirror: Option<Reservation>,
 }
 
@@ -48,7 +52,11 @@ impl VulkanMemory {
 
     pub(crate) fn allocate(shared: &Arc<Shared>, bytes: u64, placement: Placement) -> Result<Self> {
         let physical = &shared.physical;
+        let has_window = bytes <= MAX_WINDOW_BYTES && physical.has_windows;
         let best_first: &[_] = match placement {
+            Placement::Device if has_window => {
+                &[MAPPED | vk::MemoryPropertyFlags::DEVICE_LOCAL, physical.device_memory_flags()]
+            }
             Placement::Device => &[physical.device_memory_flags()],
             Placement::Upload => &[MAPPED | vk::MemoryPropertyFlags::DEVICE_LOCAL, MAPPED],
             Placement::Host => &[CACHED, MAPPED],
@@ -71,10 +79,13 @@ impl VulkanMemory {
             }
         }
         let allocation = allocation?;
+        // SAFETY: the allocation stays mapped until this object is dropped.
+        let view =
+            allocation.mapped_ptr().map(|start| unsafe { HostRange::new(start.cast().as_ptr(), bytes as usize) });
         if placement != Placement::Device || physical.shares_memory {
-            // SAFETY: the allocation stays mapped until this object is dropped.
-            let view = |start: std::ptr::NonNull<_>| unsafe { HostRange::new(start.cast().as_ptr(), bytes as usize) };
-            memory.host = allocation.mapped_ptr().map(view);
+            memory.host = view;
+        } else if has_window {
+            memory.window = view.filter(|_| allocation.memory_properties().contains(MAPPED));
         }
         memory.bind(Backing::Allocated(allocation))
     }
@@ -154,6 +165,7 @@ impl VulkanMemory {
                 is_imported: false,
                 address: 0,
                 host: None,
+                window: None,
                 mirror: None,
             },
             requirements,
@@ -202,6 +214,10 @@ impl Memory for VulkanMemory {
 
     fn host(&self) -> Option<HostRange> {
         self.host
+    }
+
+    fn window(&self) -> Option<HostRange> {
+        self.window
     }
 
     fn mirror(&self) -> Option<HostRange> {

@@ -1,30 +1,34 @@
 //! Compute pipelines, and their layout.
 
 use std::any::Any;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use ash::vk;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use trefoil_pipe::{Pipeline, PipelineSource, Result};
 use trefoil_protocol::vulkan::{BLOCK_IDS, ENTRY_POINT, LOCAL_BYTES_ID};
 
-use crate::adapter::Physical;
 use crate::device::Shared;
 use crate::error::During;
 
-/// All kernels have the same push constants, so nothing has to be bound again when the pipeline changes. Those that
-/// use images also have their descriptor set.
 /// A pipeline cache with no entry is Vulkan's header and a few words of the driver's own.
 const EMPTY_CACHE_BYTES: usize = 64;
+const LAYOUT_STEP_BYTES: u32 = 16;
 
 pub(crate) struct Layout {
     pub(crate) raw: vk::PipelineLayout,
 }
 
+/// The layouts of kernels without images, by the length of their push constants: some drivers copy all that the layout
+/// has room for at each dispatch. Kernels with images share one layout, so that their descriptors stay bound.
+#[derive(Default)]
+pub(crate) struct Layouts(Mutex<FxHashMap<u32, Layout>>);
+
 impl Layout {
-    pub(crate) fn new(device: &ash::Device, physical: &Physical, sets: &[vk::DescriptorSetLayout]) -> Result<Self> {
-        let inputs = [vk::PushConstantRange::default()
-            .stage_flags(vk::ShaderStageFlags::COMPUTE)
-            .size(physical.push_constant_bytes())];
+    pub(crate) fn new(device: &ash::Device, input_bytes: u32, sets: &[vk::DescriptorSetLayout]) -> Result<Self> {
+        let inputs = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(input_bytes)];
         let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&inputs).set_layouts(sets);
         // SAFETY: the description is valid and within the device's limits.
         let raw = unsafe { device.create_pipeline_layout(&info, None) }.during("vkCreatePipelineLayout")?;
@@ -32,8 +36,19 @@ impl Layout {
     }
 }
 
+impl Layouts {
+    fn get(&self, device: &ash::Device, input_bytes: u32) -> Result<vk::PipelineLayout> {
+        let bytes = input_bytes.max(1).next_multiple_of(LAYOUT_STEP_BYTES);
+        Ok(match self.0.lock().entry(bytes) {
+            Entry::Occupied(made) => made.get().raw,
+            Entry::Vacant(place) => place.insert(Layout::new(device, bytes, &[])?).raw,
+        })
+    }
+}
+
 pub(crate) struct VulkanPipeline {
     pub(crate) raw: vk::Pipeline,
+    pub(crate) layout: vk::PipelineLayout,
     pub(crate) uses_images: bool,
     shared: Arc<Shared>,
 }
@@ -45,7 +60,11 @@ impl VulkanPipeline {
 
     pub(crate) fn new(shared: &Arc<Shared>, source: &PipelineSource<'_>, saved: &mut Vec<u8>) -> Result<Self> {
         let device = &shared.raw;
-        let layout = if source.uses_images { &shared.images.get(shared)?.descriptors.layout } else { &shared.layout };
+        let layout = if source.uses_images {
+            shared.images.get(shared)?.descriptors.layout.raw
+        } else {
+            shared.layouts.get(device, source.input_bytes)?
+        };
         let words: Vec<u32> = source.code.chunks_exact(4).map(bytemuck::pod_read_unaligned).collect();
         // SAFETY: the code is SPIR-V from the driver's own compiler, made for this device.
         let module = unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }
@@ -62,7 +81,7 @@ impl VulkanPipeline {
             .module(module)
             .name(ENTRY_POINT)
             .specialization_info(&constants);
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.raw);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
         let cache = vk::PipelineCacheCreateInfo::default().initial_data(saved);
         // SAFETY: the descriptions are valid, the saved bytes came from this driver, and a pipeline needs neither its
         // module nor its cache once it is made.
@@ -78,7 +97,7 @@ impl VulkanPipeline {
             made
         };
         let raw = made.map_err(|(_, code)| code).during("vkCreateComputePipelines")?[0];
-        Ok(Self { raw, uses_images: source.uses_images, shared: shared.clone() })
+        Ok(Self { raw, layout, uses_images: source.uses_images, shared: shared.clone() })
     }
 }
 

@@ -70,6 +70,10 @@ impl Properties {
         })
     }
 
+    pub(crate) fn has_mappable_memory(&self) -> bool {
+        self.heap_bytes(MAPPED | Flags::DEVICE_LOCAL) >= self.heap_bytes(Flags::DEVICE_LOCAL)
+    }
+
     pub(crate) fn has_shared_memory(&self) -> bool {
         self.core.device_type != vk::PhysicalDeviceType::DISCRETE_GPU && self.memory_type(!0, SHARED).is_some()
     }

@@ -40,8 +40,9 @@ pub(crate) struct VulkanStream {
     timeline: Arc<VulkanTimeline>,
     open: Slot,
     barriers: Barriers,
+    is_for_host: bool,
     bindings: Bindings,
-    /// Whether the open batch does.
+    /// Whether the open batch uses images.
     uses_images: bool,
     /// The last batch of [`image::FirstLayout`] that this stream has waited for.
     pub(crate) first_layouts_seen: Serial,
@@ -57,6 +58,7 @@ impl VulkanStream {
             timeline,
             open: Slot::default(),
             barriers: Barriers::default(),
+            is_for_host: false,
             bindings: Bindings::default(),
             uses_images: false,
             first_layouts_seen: 0,
@@ -105,14 +107,21 @@ impl VulkanStream {
         barriers::record(&self.shared.raw, self.open.commands, self.barriers.before(work), work.stage());
     }
 
-    /// Ends the batch: its writes go to later batches and to the host, and then the flag says so.
+    /// Ends the batch: its writes go to later batches and to the host, and the flag says so.
     fn record_completion(&mut self, serial: Serial) {
-        let (device, commands) = (&self.shared.raw, self.commands());
+        let (device, commands, flag) = (&self.shared.raw, self.commands(), self.timeline.flag.buffer);
+        let is_for_host = self.is_for_host || self.shared.physical.shares_memory;
+        if let Some(marker) = self.shared.marker.as_ref().filter(|_| !is_for_host) {
+            let write = marker.fp().cmd_write_buffer_marker_amd;
+            // SAFETY: the command buffer is recording, the extension is enabled, and the flag outlives the batch.
+            unsafe { write(commands, Stages::BOTTOM_OF_PIPE, flag, 0, serial as u32) };
+            return barriers::record(device, commands, self.barriers.used | Stages::TRANSFER, WORK | Stages::HOST);
+        }
         // Without any command, the flag must still follow the previous batch's.
         let used = if self.barriers.used.is_empty() { WORK } else { self.barriers.used };
         barriers::record(device, commands, used, WORK | Stages::HOST);
         // SAFETY: the command buffer is recording, and the flag outlives it.
-        unsafe { device.cmd_fill_buffer(commands, self.timeline.flag.buffer, 0, 4, serial as u32) };
+        unsafe { device.cmd_update_buffer(commands, flag, 0, &(serial as u32).to_ne_bytes()) };
         barriers::record(device, commands, Stages::TRANSFER, Stages::TRANSFER | Stages::HOST);
     }
 }
@@ -124,7 +133,7 @@ impl Stream for VulkanStream {
 
     fn begin(&mut self) -> Result<()> {
         self.prepare_slot()?;
-        self.barriers = Barriers::default();
+        (self.barriers, self.is_for_host) = (Barriers::default(), false);
         (self.bindings, self.uses_images) = (Bindings::default(), false);
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the command buffer is in its initial state.
@@ -179,8 +188,12 @@ impl Stream for VulkanStream {
 
     fn copy_texels(&mut self, from: Texels<'_>, to: Texels<'_>, size: [u32; 3]) {
         self.before(Work::Copy);
-        self.uses_images = true;
+        (self.uses_images, self.is_for_host) = (true, true);
         image::copy_texels(&self.shared.raw, self.commands(), from, to, size);
+    }
+
+    fn show_to_host(&mut self) {
+        self.is_for_host = true;
     }
 
     fn timestamp(&mut self) -> Result<()> {

@@ -137,7 +137,9 @@ impl Variant {
             return Ok(pipeline);
         }
         let uses_images = code.info.args.iter().any(|arg| matches!(arg.kind, ArgKind::Image { .. }));
-        let source = PipelineSource { code: &self.shader.code, block, local_bytes, uses_images };
+        let is_inline = self.shader.input_bytes <= code.device.caps().inline_input_bytes;
+        let input_bytes = if is_inline { self.shader.input_bytes } else { size_of::<u64>() as u32 };
+        let source = PipelineSource { code: &self.shader.code, block, local_bytes, input_bytes, uses_images };
         let pipeline = create_pipeline(code.device, &source)?;
         pipelines.insert((block, local_bytes), pipeline.clone(), 1);
         Ok(pipeline)

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod buffer;
+mod helpers;
 mod map;
 mod pinned;
 mod pool;
@@ -12,11 +13,11 @@ mod svm;
 
 pub use addresses::DeviceAddresses;
 pub use buffer::{BASE_ALIGN, Buffer, Contents, max_buffer_bytes};
+pub(crate) use helpers::{host_threads, on_threads};
 pub use map::MapAccess;
 pub(crate) use pinned::{Pinned, PinnedRanges};
 pub use pool::Block;
 pub(crate) use pool::Pool;
 pub use rect::{Layout, Rect};
-pub(crate) use rect::{host_threads, on_threads};
 pub use resource::{Resource, Span, Use};
 pub use svm::{Grain, SharedMemory};

@@ -201,6 +201,15 @@ impl Block {
         self.host.or_else(mirror).filter(|host| host.addresses().start == self.address)
     }
 
+    /// [`Memory::window`].
+    pub(crate) fn window(&self) -> Option<HostRange> {
+        self.chunk.memory.window().map(|all| all.part(self.offset, self.size))
+    }
+
+    pub(crate) fn device(&self) -> &dyn Device {
+        &*self.chunk.device
+    }
+
     pub fn memory(&self) -> &dyn Memory {
         &*self.chunk.memory
     }
@@ -221,7 +230,7 @@ impl Block {
 
 impl Resource for Block {
     fn span(&self) -> Span {
-        Span::device(self.address..self.address + self.size)
+        self.host.map_or(Span::device(self.address..self.address + self.size), Span::host)
     }
 }
 

@@ -1,18 +1,11 @@
 //! The geometry of a copy, and copies that the host makes.
 
 use std::ops::Range;
-use std::sync::LazyLock;
-use std::thread;
 
 use parking_lot::Mutex;
 use trefoil_pipe::{CopyRegion, HostRange};
 
-use crate::process;
-
-/// Starting a thread costs about as much as copying a tenth of this.
-const BYTES_PER_THREAD: u64 = 2 << 20;
-/// More threads than this only compete for the memory bus.
-const MAX_THREADS: usize = 8;
+use super::{host_threads, on_threads};
 
 /// Where one side of a copy has its rows and slices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +57,13 @@ impl Rect {
         self.to.extent(self.size)
     }
 
+    /// The same copy, with each side's offset moved on.
+    pub(crate) fn shifted(mut self, from: u64, to: u64) -> Self {
+        self.from.offset += from;
+        self.to.offset += to;
+        self
+    }
+
     /// The same copy in as few rows as possible.
     pub(crate) fn merged(mut self) -> Self {
         for _ in 0..2 {
@@ -87,7 +87,12 @@ impl Rect {
         let size = self.size;
         let bytes = size[0].clamp(1, limit);
         let rows = (limit / bytes).min(size[1]).max(1);
-        let step = [bytes, rows, (limit / (bytes * rows)).max(1)];
+        self.tiles([bytes, rows, (limit / (bytes * rows)).max(1)])
+    }
+
+    /// Cuts the copy into parts of at most this size.
+    pub(crate) fn tiles(self, step: [u64; 3]) -> impl Iterator<Item = Rect> {
+        let size = self.size;
         let starts = move |axis: usize| (0..size[axis]).step_by(step[axis] as usize);
         starts(2).flat_map(move |z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))).map(move |start| {
             Rect {
@@ -112,27 +117,6 @@ impl Rect {
     pub(crate) fn copy_rows(self, from: HostRange, to: HostRange) {
         self.merged().rows().for_each(|row| to.part(row.to, row.bytes).copy_from(from.part(row.from, row.bytes)));
     }
-}
-
-/// How many threads should share a copy of this size.
-pub(crate) fn host_threads(bytes: u64) -> usize {
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    match (bytes / BYTES_PER_THREAD).min(MAX_THREADS as u64) as usize {
-        0 | 1 => 1,
-        wanted => wanted.min(*CORES),
-    }
-}
-
-/// Runs `work` on this thread and on as many of `threads - 1` others as can be started.
-pub(crate) fn on_threads(threads: usize, work: impl Fn() + Sync) {
-    if threads == 1 {
-        return work();
-    }
-    thread::scope(|scope| {
-        let start = |_| drop(thread::Builder::new().name("trefoil-copy".into()).spawn_scoped(scope, &work));
-        process::with_signals_blocked(|| (1..threads).for_each(start));
-        work();
-    });
 }
 
 #[cfg(test)]

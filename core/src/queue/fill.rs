@@ -7,13 +7,14 @@ use parking_lot::Mutex;
 use trefoil_pipe::{HostRange, Placement};
 use trefoil_protocol::Access;
 
-use super::recorder::{Recorder, copy};
+use super::copy::{KERNEL_BYTES, copy};
+use super::recorder::Recorder;
 use crate::Result;
 use crate::memory::{Block, Buffer, Layout, Rect, Resource, host_threads, on_threads};
 
 /// So much of a pattern is laid out on the host, and then copied over and over.
 const TILE_BYTES: u64 = 16 << 10;
-/// How many times the device repeats what it has filled before it waits for that and takes it as the new tile.
+/// How many times a copy command repeats what it has filled before it waits for that and takes it as the new tile.
 const REPEATS_PER_ROUND: u64 = 15;
 
 /// The shortest pattern that gives the same bytes.
@@ -51,8 +52,9 @@ impl Recorder {
         self.expect_bytes(range.end - range.start);
         let (pattern, range) = (shortest(pattern), start + range.start..start + range.end);
         let words = range.start.next_multiple_of(4)..range.end / 4 * 4;
-        if 4 % pattern.len() != 0 || words.is_empty() {
-            return self.fill_by_copies(block, range, pattern);
+        let has_kernel = range.end - range.start >= 16 * KERNEL_BYTES && block.device().copier(16).is_some();
+        if 4 % pattern.len() != 0 || words.is_empty() || has_kernel {
+            return self.fill_by_copies(block, range, pattern, if has_kernel { u64::MAX } else { REPEATS_PER_ROUND });
         }
         // The device fills whole words. The bytes before and after them are copied.
         let at = |byte: u64| pattern[(byte - range.start) as usize % pattern.len()];
@@ -67,14 +69,17 @@ impl Recorder {
         self.upload(block, words.end, &word[..(range.end - words.end) as usize])
     }
 
-    fn fill_by_copies(&mut self, block: &Block, range: Range<u64>, pattern: &[u8]) -> Result<()> {
-        let (target, bytes) = ((block, range.start), range.end - range.start);
-        let tile = tile(pattern, bytes);
-        self.upload(block, range.start, &tile)?;
-        let mut filled = tile.len() as u64;
+    fn fill_by_copies(&mut self, block: &Block, range: Range<u64>, pattern: &[u8], repeats: u64) -> Result<()> {
+        let bytes = range.end - range.start;
+        // What the copies repeat starts at an aligned address, where the pattern's length allows that.
+        let lead = (range.start.wrapping_neg() % 16).min(bytes) / pattern.len() as u64 * pattern.len() as u64;
+        let (target, bytes, tile) = ((block, range.start + lead), bytes - lead, tile(pattern, bytes));
+        self.upload(block, range.start, &tile[..lead as usize])?;
+        let mut filled = bytes.min(tile.len() as u64);
+        self.upload(block, target.1, &tile[..filled as usize])?;
         while filled < bytes {
             self.stream.barrier();
-            let size = [filled.min(bytes - filled), ((bytes - filled) / filled).clamp(1, REPEATS_PER_ROUND), 1];
+            let size = [filled.min(bytes - filled), ((bytes - filled) / filled).clamp(1, repeats), 1];
             let from = Layout { offset: 0, row_pitch: 0, slice_pitch: 0 };
             copy(&mut *self.stream, target, target, Rect { size, from, to: Layout::packed(filled, size) });
             filled += size[0] * size[1];

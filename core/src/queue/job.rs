@@ -14,7 +14,7 @@ use crate::memory::Buffer;
 use crate::{Error, Result, error};
 
 /// A transfer of this size rides in the batch, and the host copies so much without leaving the caller's thread.
-const SMALL_BYTES: u64 = 1 << 20;
+pub(crate) const SMALL_BYTES: u64 = 1 << 20;
 
 pub(super) struct Job {
     pub(super) command: Command,
@@ -151,7 +151,8 @@ impl Job {
         };
         let transfer = |transfer: Transfer, access| -> Result<()> {
             if transfer.bytes() > 0 {
-                transfer.run_on_host(transfer.view(engine)?.ok_or_else(unmapped)?, access);
+                let view = transfer.view(engine)?.or(transfer.window(engine, access)?);
+                transfer.run_on_host(view.ok_or_else(unmapped)?, access);
             }
             Ok(())
         };
@@ -176,6 +177,9 @@ fn route_transfer(transfer: &mut Transfer, access: Access, blocking: bool, recor
     let is_pinned = !is_in_place && transfer.find_pinned(&recorder.engine, access);
     let route = match view {
         Some(_) if recorder.is_idle() && (is_small || is_in_place) => return Ok(Route::HostNow),
+        None if is_small && recorder.is_idle() && transfer.window(&recorder.engine, access)?.is_some() => {
+            return Ok(Route::HostNow);
+        }
         Some(_) if !is_in_place && (blocking || !is_small) => return Ok(Route::Host),
         // Small reads reach the host in order, so they need not wait for each other.
         _ if is_read && is_small && !is_pinned || is_read && is_in_place => return Ok(Route::Record),

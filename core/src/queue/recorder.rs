@@ -6,15 +6,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use smallvec::SmallVec;
-use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Placement, Serial, Stream, Timeline, host_time_ns};
+use trefoil_pipe::{MAX_TIMESTAMPS, Placement, Serial, Stream, Timeline, host_time_ns};
 use trefoil_protocol::Access;
 
 use super::batch::{Batch, Stamp, Step};
+use super::copy::copy;
 use super::hazards::Hazards;
 use super::job::Job;
 use super::{Command, Dispatch, Launch};
 use crate::engine::Engine;
-use crate::memory::{Block, Rect, Resource, Span, Use};
+use crate::memory::{Resource, Span, Use};
 use crate::{Error, Result};
 
 /// An idle device gets a short batch at once. Each batch ahead doubles the next, up to 16 times this.
@@ -33,7 +34,6 @@ const MAX_IN_FLIGHT: usize = 64;
 const MAX_BYTES_IN_FLIGHT: u64 = 64 << 20;
 /// The copies' part in a batch's time, at a slow device's speed.
 const COPIED_BYTES_PER_NS: u64 = 16;
-const REGIONS_PER_COPY: usize = 1024;
 
 /// How far a stream has come, for those who hold no lock.
 pub(super) struct Progress {
@@ -203,6 +203,10 @@ impl Recorder {
             }
         }
         self.hazards.add(accesses, anywhere);
+        let writes_host = |&(span, access): &(Span, Access)| access.contains(Access::WRITE) && span.is_host();
+        if anywhere.contains(Access::WRITE) || accesses.iter().any(writes_host) {
+            self.stream.show_to_host();
+        }
         Ok(())
     }
 
@@ -376,18 +380,5 @@ impl Recorder {
         self.open.load.expected += *expected;
         self.open.load.unknown += u32::from(expected.is_zero());
         Ok(())
-    }
-}
-
-/// Records a copy between two blocks, each with the offset from which the rectangle's are counted.
-pub(super) fn copy(stream: &mut dyn Stream, from: (&Block, u64), to: (&Block, u64), rect: Rect) {
-    let (source, target) = (from.0.offset() + from.1, to.0.offset() + to.1);
-    let mut rows = rect.merged().rows().map(|row| CopyRegion { from: source + row.from, to: target + row.to, ..row });
-    loop {
-        let regions: SmallVec<[_; 4]> = rows.by_ref().take(REGIONS_PER_COPY).collect();
-        if regions.is_empty() {
-            return;
-        }
-        stream.copy(from.0.memory(), to.0.memory(), &regions);
     }
 }

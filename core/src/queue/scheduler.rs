@@ -14,7 +14,7 @@ use trefoil_protocol::Access;
 use super::batch::Stopwatch;
 use super::job::{DeviceWaits, Job, Readiness, Route};
 use super::recorder::{Progress, Recorder};
-use super::{Command, Event, Status};
+use super::{Command, Event, Status, pieces};
 use crate::engine::Engine;
 use crate::{Error, Result};
 
@@ -160,9 +160,9 @@ impl Scheduler {
             event.note_start(now, now);
         }
         match (route, &job.command) {
-            (Route::Pieces, Command::Read(transfer)) => transfer.run_in_pieces(self, Access::READ)?,
+            (Route::Pieces, Command::Read(transfer)) => pieces::run(self, transfer, Access::READ)?,
             (Route::Pieces, Command::Write(transfer)) => {
-                transfer.run_in_pieces(self, Access::WRITE)?;
+                pieces::run(self, transfer, Access::WRITE)?;
                 if profiled.is_none() {
                     job.command = Command::Marker;
                     return self.record(self.state.lock(), job);

@@ -2,23 +2,23 @@
 //!
 //! Throughout, an [`Access`] of `READ` or `WRITE` is what the transfer does to the device's side.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use trefoil_pipe::{HostRange, Placement, Serial, Stream};
+use trefoil_pipe::{HostRange, Placement, Stream};
 use trefoil_protocol::Access;
 
-use super::Scheduler;
 use super::batch::{Stage, Step};
-use super::recorder::{Recorder, copy};
+use super::copy::copy;
+use super::recorder::Recorder;
 use crate::Result;
 use crate::engine::Engine;
 use crate::image::{Surface, Texture};
-use crate::memory::{Block, Buffer, Layout, Rect, Resource, Span, host_threads, on_threads};
+use crate::memory::{Block, Buffer, Layout, Rect, Resource, Span};
 
-/// A large transfer moves in pieces of about an eighth of each thread's share, within these bounds.
-const PIECE_BYTES: Range<u64> = 512 << 10..4 << 20;
+/// The most that the host reads through a window, where each few bytes take a trip across the bus.
+const WINDOW_READ_BYTES: u64 = 128;
+/// Past this, the device fetches pinned memory sooner than the host can push it.
+const WINDOW_PINNED_BYTES: u64 = 64 << 10;
 
 pub struct Transfer {
     target: Target,
@@ -70,7 +70,7 @@ impl Transfer {
     }
 
     /// The copy as a read has it: from the device to the host.
-    fn as_read(&self, access: Access) -> Rect {
+    pub(super) fn as_read(&self, access: Access) -> Rect {
         match self.shape {
             Shape::Linear(offset) => Rect::linear(offset, 0, self.host.len() as u64),
             Shape::Rect(rect) => directed(rect, access),
@@ -105,6 +105,16 @@ impl Transfer {
     pub(super) fn view(&self, engine: &Arc<Engine>) -> Result<Option<HostRange>> {
         let DeviceSide::Block(block, start) = self.device_side(engine)? else { return Ok(None) };
         Ok(block.host().map(|host| host.part(start, block.size() - start)))
+    }
+
+    /// The device's side as the host sees it across the bus, if that beats a submission for a small transfer.
+    pub(super) fn window(&self, engine: &Arc<Engine>, access: Access) -> Result<Option<HostRange>> {
+        let DeviceSide::Block(block, start) = self.device_side(engine)? else { return Ok(None) };
+        let suits = match access {
+            Access::READ => self.bytes() <= WINDOW_READ_BYTES,
+            _ => self.pinned.is_none() || self.bytes() <= WINDOW_PINNED_BYTES,
+        };
+        Ok(block.window().filter(|_| suits).map(|window| window.part(start, block.size() - start)))
     }
 
     /// Both sides are the same bytes, as in a map of shared memory.
@@ -144,57 +154,24 @@ impl Transfer {
         }
     }
 
-    /// Moves a large transfer through staging memory on several threads. Each has two pieces under way, so that the
-    /// device copies one while the thread copies the other. A write's last pieces are still in flight at the end.
-    pub(super) fn run_in_pieces(&self, scheduler: &Scheduler, access: Access) -> Result<()> {
-        let rect = self.as_read(access).merged();
-        let threads = host_threads(rect.bytes());
-        let piece_bytes =
-            (rect.bytes() / (8 * threads as u64)).next_power_of_two().clamp(PIECE_BYTES.start, PIECE_BYTES.end);
-        let (pieces, outcome) = (Mutex::new(rect.pieces(piece_bytes)), Mutex::new(Ok(())));
-        on_threads(threads, || {
-            let share = std::iter::from_fn(|| pieces.lock().next());
-            if let Err(error) = self.run_share(scheduler, access, share, piece_bytes) {
-                *outcome.lock() = Err(error);
-            }
-        });
-        outcome.into_inner()
+    /// Records the device's half of one piece, which is given as a read.
+    pub(super) fn record_piece(
+        &self,
+        recorder: &mut Recorder,
+        piece: Rect,
+        staging: &Arc<Block>,
+        access: Access,
+    ) -> Result<()> {
+        let device = self.access_device(recorder, piece, access)?;
+        recorder.keep(staging.clone());
+        copy_staged(&mut *recorder.stream, device, Stage::of(staging, 0, piece.bytes())?, piece, access);
+        Ok(())
     }
 
-    fn run_share(
-        &self,
-        scheduler: &Scheduler,
-        access: Access,
-        pieces: impl Iterator<Item = Rect>,
-        bytes: u64,
-    ) -> Result<()> {
-        let finish = |(block, piece, serial): (Arc<Block>, Rect, Serial)| -> Result<Arc<Block>> {
-            scheduler.wait(serial)?;
-            if access == Access::READ {
-                from_stage(piece).copy_rows(Stage::of(&block, 0, bytes)?.host, self.host);
-            }
-            Ok(block)
-        };
-        let (mut older, mut newer) = (None, None);
-        for piece in pieces {
-            let block = match older.take() {
-                Some(under_way) => finish(under_way)?,
-                None => Arc::new(scheduler.engine.allocate(bytes, Placement::Host)?),
-            };
-            let stage = Stage::of(&block, 0, bytes)?;
-            if access == Access::WRITE {
-                directed(from_stage(piece), access).copy_rows(self.host, stage.host);
-            }
-            let serial = scheduler.submit_alone(|recorder| {
-                let device = self.access_device(recorder, piece, access)?;
-                recorder.keep(block.clone());
-                copy_staged(&mut *recorder.stream, device, stage, piece, access);
-                Ok(())
-            })?;
-            older = newer.replace((block, piece, serial));
-        }
-        let mut unread = [older, newer].into_iter().flatten().filter(|_| access == Access::READ);
-        unread.try_for_each(|under_way| finish(under_way).map(drop))
+    /// The host's half of some staged bytes, which are given as a read from the staging memory.
+    pub(super) fn copy_staged_on_host(&self, read: Rect, staged: HostRange, access: Access) {
+        let (from, to) = if access == Access::READ { (staged, self.host) } else { (self.host, staged) };
+        directed(read, access).copy_rows(from, to);
     }
 
     /// Tells the recorder of the device's side of one piece, and returns its block.
@@ -213,7 +190,7 @@ fn directed(rect: Rect, access: Access) -> Rect {
 }
 
 /// The second half of a read that passes through packed staging memory.
-fn from_stage(read: Rect) -> Rect {
+pub(super) fn from_stage(read: Rect) -> Rect {
     Rect { from: Layout::packed(0, read.size), ..read }
 }
 
@@ -254,7 +231,7 @@ impl Recorder {
             if access == Access::READ {
                 self.open.steps.push(Step::Copy { from: staged, to: transfer.host, rect: from_stage(rect) });
             } else {
-                directed(from_stage(rect), access).copy_rows(transfer.host, staged);
+                transfer.copy_staged_on_host(from_stage(rect), staged, access);
             }
         }
         if let Some(pinned) = &transfer.pinned {

@@ -19,7 +19,11 @@ type Guard<'a> = MutexGuard<'a, State>;
 impl Scheduler {
     pub(super) fn start_worker(self: &Arc<Self>) -> Result<()> {
         let scheduler = self.clone();
-        process::spawn("trefoil-queue", move || callbacks::deferring(|| scheduler.work()))
+        let run = move || {
+            scheduler.work();
+            process::unless_exiting(move || scheduler.leave_device());
+        };
+        process::spawn("trefoil-queue", || callbacks::deferring(run))
             .map(drop)
             .map_err(|cause| error!(OutOfHostMemory, "a queue's thread cannot be started: {cause}"))
     }
@@ -28,6 +32,12 @@ impl Scheduler {
     pub(super) fn close(&self) {
         self.state.lock().is_closed = true;
         self.worker_wanted.notify_one();
+    }
+
+    /// Nothing will reach the device or come back from it until the application does something.
+    pub(crate) fn is_quiet(&self) -> bool {
+        let state = self.state.lock();
+        state.recorder.is_idle() && !state.is_running && (state.is_blocked || state.backlog.is_empty())
     }
 
     fn work(self: &Arc<Self>) {
@@ -56,8 +66,10 @@ impl Scheduler {
                 MutexGuard::unlocked(&mut state, || self.sleep(retired + 1));
             }
         }
-        drop(state);
-        match &self.engine.unregister(self)[..] {
+    }
+
+    fn leave_device(self: Arc<Self>) {
+        match &self.engine.unregister(&self)[..] {
             [] => self.engine.trim(),
             [last] => last.join_device_again(),
             _ => {}

@@ -62,7 +62,7 @@ impl Descriptors {
             let pool = device.create_descriptor_pool(&pool_info, None).during("vkCreateDescriptorPool")?;
             let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
             let set = device.allocate_descriptor_sets(&info).during("vkAllocateDescriptorSets")?[0];
-            Ok(Self { layout: Layout::new(device, &shared.physical, &layouts)?, set })
+            Ok(Self { layout: Layout::new(device, shared.physical.push_constant_bytes(), &layouts)?, set })
         }
     }
 
