@@ -72,6 +72,7 @@ const TABLE: &[Feature] = &[
     api("cl_khr_device_uuid", ANY),
     api("cl_khr_extended_versioning", ANY),
     api("cl_khr_icd", ANY),
+    api("cl_khr_il_program", ANY),
     api("cl_khr_pci_bus_info", PCI),
     api("cl_khr_suggested_local_work_size", ANY),
     kernel("cl_ext_float_atomics", ANY),
