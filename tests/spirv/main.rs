@@ -6,6 +6,8 @@ use trefoil_tests::*;
 /// `body` computes `%result` from the global id `%id`, and the kernel stores it at `out[id]`.
 #[derive(Default)]
 struct Parts<'a> {
+    /// More capabilities, then extensions.
+    header: &'a str,
     modes: &'a str,
     decorations: &'a str,
     declarations: &'a str,
@@ -15,18 +17,19 @@ struct Parts<'a> {
 
 impl Parts<'_> {
     fn words(&self) -> Vec<u32> {
-        let Self { modes, decorations, declarations, variables, body } = self;
+        let Self { header, modes, decorations, declarations, variables, body } = self;
         let text = format!(
             r#"OpCapability Addresses
             OpCapability Kernel
             OpCapability Int8
             OpCapability Int64
+            {header}
             %std = OpExtInstImport "OpenCL.std"
             OpMemoryModel Physical64 OpenCL
             OpEntryPoint Kernel %f "f" %global_id
             {modes}
-            OpDecorate %global_id BuiltIn GlobalInvocationId
             {decorations}
+            OpDecorate %global_id BuiltIn GlobalInvocationId
             %void = OpTypeVoid
             %bool = OpTypeBool
             %uchar = OpTypeInt 8 0
@@ -83,7 +86,7 @@ fn every_advertised_version_runs() {
     let cl = Cl::new();
     let mut words = Parts { body: SQUARE, ..Parts::default() }.words();
     let advertised = cl.device_info(CL_DEVICE_IL_VERSION).text();
-    for minor in 0..=4 {
+    for minor in 0..=6 {
         assert!(advertised.contains(&format!("SPIR-V_1.{minor}")));
         words[1] = 0x10000 | (minor << 8);
         assert_eq!(results(&cl, &program(&cl, &words)), SQUARES);
@@ -189,6 +192,58 @@ fn specialisation_constants_have_their_default_or_the_value_that_was_set() {
     let set = |id, size| call!(clSetProgramSpecializationConstant(program.raw(), id, size, [50u32].as_ptr().cast()));
     assert_eq!([set(8, 4), set(7, 2), set(7, 4)], [CL_INVALID_SPEC_ID, CL_INVALID_VALUE, CL_SUCCESS]);
     assert_eq!(results(&cl, &program)[3], 103);
+}
+
+#[test]
+fn named_parameters_are_described() {
+    let cl = Cl::new();
+    let kernel = |decorations| {
+        let program = program(&cl, &Parts { decorations, body: SQUARE, ..Parts::default() }.words());
+        program.try_build("").unwrap();
+        program.kernel("f")
+    };
+    assert_eq!(kernel("").arg_info(0, CL_KERNEL_ARG_NAME).code(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    let named = kernel("OpName %out \"squares\"\nOpDecorate %out FuncParamAttr NoAlias");
+    assert_eq!(
+        [CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_NAME].map(|it| named.arg_info(0, it).text()),
+        ["squares", "int*"]
+    );
+    assert_eq!(named.arg_info(0, CL_KERNEL_ARG_TYPE_QUALIFIER).value::<u64>(), CL_KERNEL_ARG_TYPE_RESTRICT.into());
+}
+
+#[test]
+fn bit_fields_and_packed_dot_products_work() {
+    let parts = Parts {
+        header: r#"OpCapability BitInstructions
+            OpCapability DotProduct
+            OpCapability DotProductInput4x8BitPacked
+            OpExtension "SPV_KHR_bit_instructions"
+            OpExtension "SPV_KHR_integer_dot_product""#,
+        declarations: "%eight = OpConstant %uint 8
+            %weights = OpConstant %uint 0xff05",
+        body: "%twice = OpBitFieldInsert %uint %id %id %eight %eight
+            %result = OpSDot %uint %twice %weights PackedVectorFormat4x8Bit",
+        ..Parts::default()
+    };
+    assert_eq!(parts.results(), [0, 4, 8, 12, 16, 20, 24, 28]);
+}
+
+#[test]
+fn a_clock_never_runs_backwards() {
+    let parts = Parts {
+        header: "OpCapability ShaderClockKHR\nOpExtension \"SPV_KHR_shader_clock\"",
+        declarations: "%sub_group = OpConstant %uint 3
+            %uint2 = OpTypeVector %uint 2",
+        body: "%before = OpReadClockKHR %ulong %sub_group
+            %halves = OpReadClockKHR %uint2 %sub_group
+            %after = OpBitcast %ulong %halves
+            %in_order = OpULessThanEqual %bool %before %after
+            %result = OpSelect %uint %in_order %one %zero",
+        ..Parts::default()
+    };
+    if Cl::new().has_extension("cl_khr_kernel_clock") {
+        assert_eq!(parts.results(), [1; 8]);
+    }
 }
 
 #[test]

@@ -11,6 +11,8 @@ use crate::types::{Space, Type};
 use crate::{Result, invalid};
 
 const GENERIC: &str = "ptr addrspace(4)";
+/// The query whose answer that is.
+const SUB_GROUP_SIZE: &str = "preferred_work_group_size_multiple";
 
 impl Body<'_> {
     pub fn enqueue(&mut self, instruction: &Instruction) -> Result<Option<Expression>> {
@@ -18,14 +20,20 @@ impl Body<'_> {
             Op::EnqueueKernel => return self.enqueue_kernel(instruction).map(Some),
             Op::BuildNDRange => return self.build_range(instruction).map(Some),
             Op::GetKernelWorkGroupSize => return self.block_query("work_group_size", None),
-            Op::GetKernelPreferredWorkGroupSizeMultiple => {
-                return self.block_query("preferred_work_group_size_multiple", None);
-            }
+            Op::GetKernelPreferredWorkGroupSizeMultiple => return self.block_query(SUB_GROUP_SIZE, None),
             Op::GetKernelNDrangeSubGroupCount => {
                 return self.block_query("sub_group_count_for_ndrange", Some(instruction.word(0)?));
             }
             Op::GetKernelNDrangeMaxSubGroupSize => {
                 return self.block_query("max_sub_group_size_for_ndrange", Some(instruction.word(0)?));
+            }
+            Op::GetKernelMaxNumSubgroups => {
+                let (items, size) = (self.block_limit("work_group_size")?, self.block_limit(SUB_GROUP_SIZE)?);
+                return Ok(Some(format!("udiv i32 {items}, {size}")));
+            }
+            Op::GetKernelLocalSizeForSubgroupCount => {
+                let (count, size) = (self.value(instruction.word(0)?)?, self.block_limit(SUB_GROUP_SIZE)?);
+                return Ok(Some(format!("mul i32 {count}, {size}")));
             }
             Op::EnqueueMarker => "_Z14enqueue_marker9ocl_queuejPU3AS4K12ocl_clkeventPU3AS4S0_",
             Op::RetainEvent => "_Z12retain_event12ocl_clkevent",
@@ -78,6 +86,11 @@ impl Body<'_> {
         let range = range.map(|id| self.range_pointer(id)).transpose()?;
         let arguments: Vec<_> = range.iter().map(|range| ("ptr", &**range)).chain([(GENERIC, "null"); 2]).collect();
         Ok(Some(self.call(&format!("__get_kernel_{name}_impl"), "i32", &arguments)))
+    }
+
+    fn block_limit(&mut self, name: &str) -> Result<String> {
+        let call = self.block_query(name, None)?.unwrap_or_default();
+        Ok(self.step(call))
     }
 
     /// The operands are the global size, the local size and the offset, and the structure has the offset first.

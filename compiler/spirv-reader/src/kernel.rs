@@ -2,17 +2,19 @@
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::{ExecutionMode, Op};
+use trefoil_protocol::{CompileError, Target};
 
 use crate::module::{Module, Operands};
 use crate::types::Numeric;
-use crate::{Result, invalid, list, quoted, unsupported};
+use crate::{Result, arguments, invalid, list, quoted, unsupported};
 
-pub fn wrapper(module: &Module, entry: &Instruction) -> Result<String> {
+pub fn wrapper(module: &Module, entry: &Instruction, target: &Target) -> Result<String> {
     let id = entry.word(1)?;
     let function = module.function(id)?;
     let parameters = module.parameter_list(function, (0..).map(|index| Ok(format!("%a{index}"))))?;
     let modes = module.execution_modes.get(&id).into_iter().flatten();
-    let attributes: String = modes.map(|mode| attribute(module, mode)).collect::<Result<_>>()?;
+    let mut attributes: String = modes.map(|mode| attribute(module, mode, target)).collect::<Result<_>>()?;
+    attributes += &arguments::metadata(module, function)?;
     Ok(format!(
         "define spir_kernel void @{}({parameters}) convergent nounwind \"uniform-work-group-size\"=\"false\"{attributes} {{\n  \
          call spir_func void {}({parameters})\n  ret void\n}}\n",
@@ -21,7 +23,7 @@ pub fn wrapper(module: &Module, entry: &Instruction) -> Result<String> {
     ))
 }
 
-fn attribute(module: &Module, mode: &Instruction) -> Result<String> {
+fn attribute(module: &Module, mode: &Instruction, target: &Target) -> Result<String> {
     let sizes = |name: &str| {
         let size = |word| if mode.op() == Op::ExecutionModeId { module.scalar(word) } else { Ok(word.into()) };
         let sizes = mode.words(2)?.into_iter().map(|word| Ok(format!("i32 {}", size(word)?)));
@@ -41,6 +43,12 @@ fn attribute(module: &Module, mode: &Instruction) -> Result<String> {
         }
         // Only `mad` contracts in a module, and that is allowed in either mode.
         Some(ExecutionMode::ContractionOff) => Ok(String::new()),
+        Some(ExecutionMode::SubgroupSize) => match (mode.word(2)?, target.sub_group_size) {
+            (wanted, size) if wanted == size => Ok(String::new()),
+            (wanted, size) => Err(CompileError::Limit(format!(
+                "a kernel requires sub-groups of {wanted} work-items; the device's have {size}"
+            ))),
+        },
         other => unsupported(other),
     }
 }

@@ -5,6 +5,7 @@
 //! and verifier next. SPIR-V's id `N` is `%vN`, `%tN` as a type, `%bN` as a block, and `@.gN` as a global without a
 //! linkage name. No instruction adds a block, so blocks and phis keep their meaning.
 
+mod arguments;
 mod arithmetic;
 mod composites;
 mod constants;
@@ -24,7 +25,7 @@ mod pipes;
 mod synchronization;
 mod types;
 
-use trefoil_protocol::{CompileError, OptionFlags};
+use trefoil_protocol::{CompileError, OptionFlags, Target};
 
 use function::Body;
 use module::Module;
@@ -37,7 +38,12 @@ const HEADER: &str = concat!(
 );
 
 /// `overrides` gives specialisation constants by their id.
-pub fn translate(bytes: &[u8], overrides: &[(u32, impl AsRef<[u8]>)], flags: OptionFlags) -> Result<String> {
+pub fn translate(
+    bytes: &[u8],
+    overrides: &[(u32, impl AsRef<[u8]>)],
+    flags: OptionFlags,
+    target: &Target,
+) -> Result<String> {
     let overrides = overrides.iter().map(|(id, value)| (*id, value.as_ref())).collect();
     let module = Module::read(bytes, &overrides)?;
     let mut text = HEADER.to_owned();
@@ -48,7 +54,7 @@ pub fn translate(bytes: &[u8], overrides: &[(u32, impl AsRef<[u8]>)], flags: Opt
         text += &Body::translate(&module, function, flags, &mut declarations)?;
     }
     for entry in &module.entry_points {
-        text += &kernel::wrapper(&module, entry)?;
+        text += &kernel::wrapper(&module, entry, target)?;
     }
     text.extend(declarations.into_values());
     Ok(text)

@@ -1,8 +1,8 @@
-//! Barriers, fences and atomics, as the functions of OpenCL C's memory model. Scopes and semantics are ids, which
+//! Barriers, fences, atomics and clocks, as OpenCL C's functions. Scopes and semantics are ids, which
 //! need not be constant, so they are converted by instructions that fold away where they are.
 
 use rspirv::dr::Instruction;
-use rspirv::spirv::{Op, Word};
+use rspirv::spirv::{Op, Scope, Word};
 
 use crate::Result;
 use crate::function::{Argument, Body, Expression};
@@ -44,6 +44,14 @@ impl Body<'_> {
             Op::MemoryBarrier => {
                 let arguments = [self.fence_flags(word(1)?)?, self.order(word(1)?)?, self.scope(word(0)?)?];
                 self.built_in("atomic_work_item_fence", "void", &arguments)
+            }
+            Op::ReadClockKHR => {
+                let scope = match Scope::from_u32(self.module.scalar(word(0)?)? as Word) {
+                    Some(Scope::Device) => "device",
+                    _ => self.group_prefix(word(0)?)?,
+                };
+                let call = self.built_in(&format!("clock_read_{scope}"), "i64", &[]);
+                format!("bitcast i64 {} to {}", self.step(call), self.result_type(instruction)?)
             }
             op => match atomic_function(op) {
                 Some((name, signed)) => self.atomic(instruction, name, signed)?,

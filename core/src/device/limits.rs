@@ -46,7 +46,15 @@ impl Limits {
             non_uniform_blocks: true,
             out_of_order_queues: true,
             max_variable_bytes: 1 << 24,
-            spirv_versions: &[Version(1, 0, 0), Version(1, 1, 0), Version(1, 2, 0), Version(1, 3, 0), Version(1, 4, 0)],
+            spirv_versions: &[
+                Version(1, 0, 0),
+                Version(1, 1, 0),
+                Version(1, 2, 0),
+                Version(1, 3, 0),
+                Version(1, 4, 0),
+                Version(1, 5, 0),
+                Version(1, 6, 0),
+            ],
         }
     }
 }

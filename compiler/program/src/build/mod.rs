@@ -55,7 +55,7 @@ fn make_module(
             prepare(module, request, trace)?
         }
         BuildInput::Spirv { bytes, constants } => {
-            let text = trefoil_spirv_reader::translate(bytes, constants, request.options.flags)?;
+            let text = trefoil_spirv_reader::translate(bytes, constants, request.options.flags, &request.target)?;
             trace.save("spirv.ll", || text.clone().into_bytes());
             prepare(verified(context.parse_text(&text), "SPIR-V")?, request, trace)?
         }
