@@ -54,7 +54,7 @@ struct AliasesAnalysis : AnalysisInfoMixin<AliasesAnalysis> {
 };
 
 struct Tuning {
-  unsigned unroll, unroll_local, unroll_private, unroll_partly, wide_spaces;
+  unsigned unroll, unroll_local, unroll_private, unroll_partly, access_size, barrier_size, wide_spaces;
 };
 
 struct Gpu : TargetTransformInfoImplCRTPBase<Gpu> {
@@ -72,24 +72,36 @@ struct Gpu : TargetTransformInfoImplCRTPBase<Gpu> {
     preferences.AllowPeeling = false;
   }
 
+  unsigned deviceSize(const Instruction &instruction) const {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (call && call->isConvergent() && call->mayWriteToMemory())
+      return std::max(1u, tuning.barrier_size);
+    const Value *address = getLoadStorePointerOperand(&instruction);
+    bool is_private = address && address->getType()->getPointerAddressSpace() == Private;
+    return instruction.mayReadOrWriteMemory() && !is_private ? std::max(1u, tuning.access_size) : 1;
+  }
+
   void getUnrollingPreferences(Loop *loop, ScalarEvolution &, TTI::UnrollingPreferences &preferences,
                                OptimizationRemarkEmitter *) const override {
-    unsigned threshold = tuning.unroll;
+    uint64_t threshold = tuning.unroll, size = 0, device_size = 0;
     for (BasicBlock *block : loop->blocks())
       for (Instruction &instruction : *block) {
+        size += 1;
+        device_size += deviceSize(instruction);
         auto *address = dyn_cast<GetElementPtrInst>(&instruction);
         if (!address || all_of(address->indices(), [&](Value *index) { return loop->isLoopInvariant(index); }))
           continue;
         if (address->getAddressSpace() == Local)
-          threshold = std::max(threshold, tuning.unroll_local);
+          threshold = std::max<uint64_t>(threshold, tuning.unroll_local);
         auto *array = dyn_cast<AllocaInst>(getUnderlyingObject(address));
         // A larger array would not fit the registers anyway.
         if (array && array->getAllocationSize(DL).value_or(TypeSize::getZero()) <= 1024)
-          threshold = std::max(threshold, tuning.unroll_private);
+          threshold = std::max<uint64_t>(threshold, tuning.unroll_private);
       }
-    preferences.Threshold = threshold;
+    preferences.Threshold = threshold * size / device_size;
+    preferences.MaxPercentThresholdBoost = 100;
     preferences.UpperBound = true;
-    preferences.PartialThreshold = tuning.unroll_partly;
+    preferences.PartialThreshold = tuning.unroll_partly * size / device_size;
     preferences.Partial = preferences.Runtime = tuning.unroll_partly != 0;
     preferences.MaxCount = preferences.DefaultUnrollRuntimeCount = 4;
   }

@@ -54,6 +54,14 @@ impl Block {
         self.as_value().users().into_iter().filter(|user| user.is_instruction()).map(Value::block).collect()
     }
 
+    /// Makes each edge to `old` lead to `new`. The caller updates the phis.
+    pub fn retarget(self, old: Block, new: Block) {
+        let Some(branch) = self.terminator() else { return };
+        for (_, index) in branch.successors().into_iter().zip(0..).filter(|&(to, _)| to == old) {
+            branch.set_successor(index, new);
+        }
+    }
+
     pub fn move_after(self, other: Block) {
         ffi!(LLVMMoveBasicBlockAfter(self.0, other.0));
     }

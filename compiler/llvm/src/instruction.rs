@@ -7,7 +7,7 @@ use llvm_sys::prelude::LLVMValueRef;
 
 use crate::raw::text;
 use crate::{
-    AtomicOp, Block, FastMath, FloatPredicate, GepFlags, IntPredicate, Module, Opcode, Ordering, Type, Value,
+    AtomicOp, Block, Builder, FastMath, FloatPredicate, GepFlags, IntPredicate, Module, Opcode, Ordering, Type, Value,
     ValueKind, shim,
 };
 
@@ -256,6 +256,23 @@ impl Value {
     /// A phi's.
     pub fn incoming(self) -> Vec<(Value, Block)> {
         self.operands().zip(0..).map(|(value, i)| (value, Block(ffi!(LLVMGetIncomingBlock(self.0, i))))).collect()
+    }
+
+    pub fn incoming_from(self, block: Block) -> Value {
+        self.incoming().into_iter().find(|&(_, from)| from == block).expect("a phi has every edge").0
+    }
+
+    /// For edges that now pass through the builder's block: moves their values to a new phi there, and returns that.
+    pub fn move_incoming(self, builder: &Builder, passes: impl Fn(Block) -> bool) -> Value {
+        let moved = builder.phi(self.ty(), &[]);
+        for (index, (value, from)) in self.incoming().into_iter().enumerate().rev() {
+            if passes(from) {
+                moved.add_incoming(value, from);
+                self.remove_incoming(index as u32);
+            }
+        }
+        self.add_incoming(moved, builder.block());
+        moved
     }
 
     pub fn add_incoming(self, mut value: Value, mut block: Block) {

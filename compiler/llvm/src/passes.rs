@@ -26,6 +26,9 @@ pub struct Tuning {
     pub unroll_private: u32,
     /// Up to how many instructions the body of any other loop is repeated.
     pub unroll_partly: u32,
+    /// As how many instructions an access to shared memory, and a barrier, count towards those limits.
+    pub access_size: u32,
+    pub barrier_size: u32,
     /// A bit for each address space in which neighbouring accesses are merged.
     pub wide_spaces: u32,
 }

@@ -94,13 +94,14 @@ impl<'a> Entry<'a> {
         self.function.context().int(if self.specialization.small_grid { 32 } else { 64 })
     }
 
-    /// Leaves one invocation for every `items` in this dimension.
-    pub fn divide_block(&mut self, dimension: u8, items: u32) {
+    /// Leaves one invocation for every `items` in this dimension, and returns how many those are.
+    pub fn divide_block(&mut self, dimension: u8, items: u32) -> u32 {
         let size = &mut self.extent.as_mut().expect("only a known block is divided")[usize::from(dimension)];
         *size /= items;
         let place = Place::Param(self.indices[&Source::LocalId(dimension)]);
         self.function.remove_attribute(place, "range");
         self.function.add_attribute(place, self.function.context().range_attribute(32, 0, (*size).into()));
+        *size
     }
 
     fn declare(&mut self) {

@@ -8,13 +8,14 @@
 //! The entry must be optimised already, with one return.
 
 mod choice;
+mod ids;
 mod replicate;
-mod stride;
 mod variance;
 
 use trefoil_llvm::{Block, Builder, IntPredicate, Linkage, Value};
 use trefoil_protocol::Target;
 
+use super::copy::Copy;
 use super::entry::{Entry, Source};
 use super::inline;
 use crate::Result;
@@ -41,7 +42,7 @@ pub fn apply(entry: &mut Entry, target: &Target) -> Result<bool> {
     let function = entry.function;
     let needs_loop = variance.as_ref().is_none_or(|variance| !variance.guards.is_empty());
     let single = needs_loop.then(|| function.clone_function());
-    entry.divide_block(bundle.dimension, bundle.items);
+    let extent = entry.divide_block(bundle.dimension, bundle.items) * bundle.items;
     match variance {
         Some(variance) => {
             let id = entry.get(Source::LocalId(bundle.dimension));
@@ -50,12 +51,11 @@ pub fn apply(entry: &mut Entry, target: &Target) -> Result<bool> {
                 .map(|item| item_id(entry, &builder, bundle, id.ty().const_int(item.into())))
                 .collect();
             uses.into_iter().for_each(|operand| operand.user.set_operand(operand.index, ids[0]));
-            let conditions = replicate::apply(function, &variance, ids, bundle.step(entry));
+            let copies = replicate::apply(function, &variance, &ids);
+            ids::relate(ids[0], bundle.step(entry), extent, &variance, &copies);
             if let Some(single) = single {
                 let otherwise = one_by_one(entry, bundle, single);
-                for (guard, conditions) in variance.guards.iter().zip(conditions) {
-                    require_all(guard, conditions, otherwise);
-                }
+                variance.guards.iter().for_each(|guard| require_all(guard, &copies, otherwise));
             }
         }
         None => {
@@ -96,9 +96,9 @@ fn one_by_one(entry: &Entry, bundle: Bundle, single: Value) -> Block {
 }
 
 /// Nothing has happened before a guard, so work-items that do not all pass it can start again one by one.
-fn require_all(guard: &variance::Guard, conditions: Vec<Value>, otherwise: Block) {
-    let builder = Builder::before(guard.branch);
+fn require_all(guard: &variance::Guard, copies: &[Copy], otherwise: Block) {
+    let (builder, first) = (Builder::before(guard.branch), guard.branch.operand(0));
     let merge = |all, next| if guard.leaves_by == 0 { builder.or(all, next) } else { builder.and(all, next) };
-    guard.branch.set_operand(0, conditions.into_iter().reduce(merge).expect("there are several work-items"));
+    guard.branch.set_operand(0, copies.iter().map(|copy| copy.value(first)).fold(first, merge));
     guard.branch.set_successor(guard.leaves_by, otherwise);
 }

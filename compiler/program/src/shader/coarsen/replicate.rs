@@ -4,12 +4,11 @@
 use rustc_hash::FxHashSet;
 use trefoil_llvm::{Block, Builder, Value};
 
-use super::stride::Strides;
 use super::variance::{Region, Variance};
 use crate::shader::copy::Copy;
 
-/// `ids` has each work-item's id, and the code uses the first. They lie `step` apart. Returns each guard's condition for each work-item.
-pub fn apply(function: Value, variance: &Variance, ids: Vec<Value>, step: u32) -> Vec<Vec<Value>> {
+/// `ids` has each work-item's id, and the code uses the first. Returns the copy of each of the others.
+pub fn apply(function: Value, variance: &Variance, ids: &[Value]) -> Vec<Copy> {
     let mut copies: Vec<_> = ids[1..].iter().map(|&id| Copy::replacing([(ids[0], id)])).collect();
     let regions: Vec<_> = variance.regions.iter().map(isolate).collect();
     let inner: FxHashSet<_> = regions.iter().flatten().collect();
@@ -38,10 +37,7 @@ pub fn apply(function: Value, variance: &Variance, ids: Vec<Value>, step: u32) -
     for (from, to) in links {
         from.terminator().expect("it branches to the exit").set_successor(0, to);
     }
-    Strides::new(variance, ids[0], step).rewrite(&outer, &copies);
-
-    let of_each = |first| [first].into_iter().chain(copies.iter().map(|copy| copy.value(first))).collect();
-    variance.guards.iter().map(|guard| of_each(guard.branch.operand(0))).collect()
+    copies
 }
 
 /// Gives a region a first and a last block of its own, so that one edge enters it and one leaves. Returns all its
@@ -52,19 +48,10 @@ fn isolate(region: &Region) -> Vec<Block> {
     let last = first.function().append_block();
     let builder = Builder::at_end(last);
     for phi in region.exit.phis() {
-        let mut inner = Vec::new();
-        while let Some(index) = phi.incoming().iter().position(|(_, from)| blocks.contains(from)) {
-            inner.push(phi.incoming()[index]);
-            phi.remove_incoming(index as u32);
-        }
-        phi.add_incoming(builder.phi(phi.ty(), &inner), last);
+        phi.move_incoming(&builder, |from| blocks.contains(&from));
     }
     builder.branch(region.exit);
-    for branch in blocks.iter().filter_map(|block| block.terminator()) {
-        for (_, index) in branch.successors().into_iter().zip(0..).filter(|&(to, _)| to == region.exit) {
-            branch.set_successor(index, last);
-        }
-    }
+    blocks.iter().for_each(|block| block.retarget(region.exit, last));
     blocks.push(last);
     blocks
 }
