@@ -1,5 +1,7 @@
 //! Programs that are large are built, and those past a limit are refused with its name.
 
+use trefoil_tests::in_child;
+
 use crate::{assert_refused, ints_from};
 
 #[test]
@@ -29,4 +31,20 @@ fn a_table_that_is_too_large() {
         "-cl-std=CL3.0",
         &["'table'", "limit"],
     );
+}
+
+#[test]
+fn macros_that_would_fill_the_memory() {
+    let levels: String = (1..40).map(|n| format!("#define M{n}(x) M{0}(M{0}(x))\n", n - 1)).collect();
+    let source = format!("#define M0(x) x + x\n{levels}kernel void k(global int *p) {{ *p = M39(1); }}");
+    in_child(&[("TREFOIL_BUILD_MEMORY", &"256")], || {
+        assert_refused(&source, "", &["the limit is 256"]);
+        assert_eq!(ints_from("kernel void k(global int *p) { *p = 256; }", "", 1), [256]);
+    });
+}
+
+#[test]
+fn operators_that_would_fill_the_stack() {
+    let source = format!("kernel void k(global int *p) {{ *p = {}1; }}", "~".repeat(5_000_000));
+    assert_refused(&source, "", &["limit on nesting"]);
 }

@@ -10,13 +10,14 @@ use trefoil_llvm::OwnedContext;
 use trefoil_protocol::{Request, ShaderRequest, Specialization, receive, send};
 
 use crate::trace::Trace;
-use crate::{build, command_line, shader};
+use crate::{build, command_line, limits, shader};
 
 const IDLE_MILLISECONDS: i32 = 10_000;
+const WATCH_MILLISECONDS: i32 = 100;
 
 pub fn run() -> ExitCode {
     keep_freed_memory();
-    thread::spawn(exit_with_the_driver);
+    thread::spawn(watch);
     match serve() {
         Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
             eprintln!("trefoil-compile: {error}");
@@ -57,9 +58,14 @@ fn warm_up() {
     }
 }
 
-/// A long compilation must not outlive the application that asked for it.
-fn exit_with_the_driver() {
-    while !wait_for(0, -1) {}
+/// A compilation must not outlive the application that asked for it, or take all the machine's memory.
+fn watch() {
+    while !wait_for(0, WATCH_MILLISECONDS) {
+        if let Err(error) = limits::check_memory() {
+            eprintln!("error: {error}");
+            break;
+        }
+    }
     // SAFETY: `_exit` runs no destructors, which could race with the compiling thread.
     unsafe { libc::_exit(0) }
 }

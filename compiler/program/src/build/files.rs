@@ -24,7 +24,7 @@ static PRELUDE_TEXT: LazyLock<Vec<u8>> = LazyLock::new(|| {
 });
 
 pub fn source_path() -> PathBuf {
-    Path::new(EMBEDDED).join("source.cl")
+    Path::new(EMBEDDED).join("<source>")
 }
 
 pub struct Files<'a> {

@@ -1,7 +1,9 @@
 //! A shader: one kernel of a program, specialised for a launch, optimised, and handed to a code generator.
 
 mod access;
+mod address;
 mod arguments;
+mod batch;
 mod coarsen;
 mod contraction;
 mod copy;
@@ -43,7 +45,7 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     inline::everything(entry.function)?;
     grid::lower_queries(&entry);
     generic::lower(module);
-    let optimizer = optimize::Optimizer::new(target);
+    let optimizer = optimize::Optimizer::new(target, specialization.long_launch);
     optimizer.tidy(&entry)?;
     opaque::lower(module)?;
     let printf_strings = trefoil_builtins::lower_printf(&module).map_err(internal)?;
@@ -59,7 +61,7 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     optimizer.optimize(&entry)?;
     trace.stage("optimize", module)?;
 
-    let is_coarsened = coarsen::apply(&mut entry, target)?;
+    let is_coarsened = coarsen::apply(&mut entry, target, &optimizer)?;
     trace.stage("coarsen", module)?;
 
     optimizer.finish(&entry, is_coarsened)?;

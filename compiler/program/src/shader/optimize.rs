@@ -3,10 +3,11 @@
 //! The Vulkan driver optimises again, so only those are here that need what LLVM knows and SPIR-V cannot say, or that
 //! make the code smaller for the stages that follow.
 
-use trefoil_llvm::{Place, SPIR_LAYOUT, SPIR_TRIPLE, Tuning, space};
+use trefoil_llvm::{Place, SPIR_LAYOUT, SPIR_TRIPLE, Tuning, Value, space};
 use trefoil_protocol::{CompileError, Isa, Target, Vendor};
 
 use super::entry::Entry;
+use super::{address, batch};
 use crate::work_item::SAMPLER_INITIALIZER;
 use crate::{Result, data};
 
@@ -30,7 +31,9 @@ const LOOPS: &[&str] = &[
 
 const REDUNDANCY: &[&str] = &["infer-address-spaces", "gvn<no-pre>", "dse", "adce", "simplifycfg"];
 
-const AFTER_COARSENING: &[&str] = &["early-cse", COMBINE, "correlated-propagation", "simplifycfg", "gvn<no-pre>"];
+const AFTER_COARSENING: &[&str] = &["early-cse", COMBINE, "correlated-propagation", "simplifycfg"];
+
+const UNROLL_PARTLY: &[&str] = &["loop-unroll<O2;no-peeling>", COMBINE, "simplifycfg"];
 
 const FINISH: &[&str] = &["infer-alignment", "load-store-vectorizer", COMBINE, "simplifycfg"];
 
@@ -40,13 +43,25 @@ const WIDE_BYTES: u32 = 16;
 pub struct Optimizer(Tuning);
 
 impl Optimizer {
-    pub fn new(target: &Target) -> Self {
+    pub fn new(target: &Target, is_long: bool) -> Self {
         let Isa::Vulkan(vulkan) = &target.isa;
         // Lavapipe takes wide accesses apart again, and so does the code generator without explicit layouts.
         let buffers = u32::from(target.vendor != Vendor::Lavapipe);
         let local = buffers & u32::from(vulkan.explicit_workgroup_layout);
         let wide_spaces = buffers << space::GLOBAL | buffers << space::CONSTANT | local << space::LOCAL;
-        Self(Tuning { unroll: 300, unroll_local: 1000, unroll_private: 4000, unroll_partly: 0, wide_spaces })
+        // Lavapipe makes many instructions of an access or a barrier, and compiling them takes longer than most launches.
+        let (unroll_partly, access_size, barrier_size) = match (target.vendor, is_long) {
+            (Vendor::Lavapipe, false) => (0, 10, 30),
+            (Vendor::Lavapipe, true) => (120, 5, 30),
+            _ => (160, 1, 1),
+        };
+        let (unroll, unroll_local, unroll_private) = (400, 1000, 4000);
+        Self(Tuning { unroll, unroll_local, unroll_private, unroll_partly, access_size, barrier_size, wide_spaces })
+    }
+
+    /// The size of the device's code for an instruction.
+    pub fn size_of(&self, instruction: Value) -> u32 {
+        if instruction.address_operand().is_some() { self.0.access_size } else { 1 }
     }
 
     fn run(&self, entry: &Entry, passes: &[&[&str]]) -> Result<()> {
@@ -79,7 +94,16 @@ impl Optimizer {
     }
 
     pub fn finish(&self, entry: &Entry, is_coarsened: bool) -> Result<()> {
-        self.run(entry, &[if is_coarsened { AFTER_COARSENING } else { &[] }, FINISH])
+        if is_coarsened {
+            self.run(entry, &[AFTER_COARSENING])?;
+        }
+        let unrolls = self.0.unroll_partly > 0 && !entry.function.loop_blocks().is_empty();
+        if unrolls {
+            self.run(entry, &[UNROLL_PARTLY])?;
+            batch::loops(entry.function);
+        }
+        address::share(entry.function);
+        self.run(entry, &[if is_coarsened || unrolls { &[COMBINE, "gvn<no-pre>"] } else { &[] }, FINISH])
     }
 }
 

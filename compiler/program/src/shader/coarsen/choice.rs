@@ -1,12 +1,13 @@
 //! Decides whether to coarsen, along which dimension and how far.
 
 use rustc_hash::FxHashMap;
-use trefoil_llvm::{Block, Module, Opcode, Value, space};
+use trefoil_llvm::{Block, Opcode, Value, space};
 use trefoil_protocol::{Target, Vendor};
 
 use super::Bundle;
 use super::variance::{Effect, Flow, Variance, effect};
 use crate::shader::entry::{Entry, Source};
+use crate::shader::optimize::Optimizer;
 
 /// The instructions and blocks that a coarsened kernel may have, which bounds the time to compile it.
 const MAX_INSTRUCTIONS: usize = 3000;
@@ -24,13 +25,13 @@ const ACCESS_COST: u64 = 4;
 const LEAST_SHARED: f64 = 0.15;
 
 /// Without a variance, the work-items must run one after the other.
-pub fn choose(entry: &Entry, target: &Target) -> Option<(Bundle, Option<Variance>)> {
+pub fn choose(entry: &Entry, target: &Target, optimizer: &Optimizer) -> Option<(Bundle, Option<Variance>)> {
     let (function, extent) = (entry.function, entry.extent?);
     let required = entry.specialization.reshape.map(|reshape| reshape.items).filter(|&items| items > 1);
     if required.is_none() && !entry.specialization.long_launch {
         return None;
     }
-    let size = function.instructions().count();
+    let size = function.instructions().map(|it| optimizer.size_of(it) as usize).sum::<usize>();
     let runs: FxHashMap<_, _> =
         function.loop_blocks().iter().map(|it| (it.block, it.runs.unwrap_or(LOOP_TURNS))).collect();
     let is_small = 2 * size <= MAX_INSTRUCTIONS && function.blocks().count() <= MAX_BLOCKS;
@@ -42,7 +43,7 @@ pub fn choose(entry: &Entry, target: &Target) -> Option<(Bundle, Option<Variance
         _ if flow.as_ref().is_some_and(Flow::has_barriers) => false,
         // Neighbours compute much alike, but a GPU needs the lanes of a sub-group to read neighbouring words.
         0 => target.vendor == Vendor::Lavapipe || variance.varying.iter().all(|&it| global_bytes(it) <= 2),
-        _ => extent[0] >= lanes,
+        _ => true,
     };
     let bundle = |dimension, items, variance: Option<&Variance>| Bundle {
         dimension,
@@ -84,7 +85,7 @@ fn global_bytes(instruction: Value) -> u64 {
 }
 
 fn carried_words(function: Value, variance: &Variance) -> u64 {
-    let module: Module = function.module();
+    let module = function.module();
     let words = |ty| module.size_of(ty).div_ceil(4);
     let of_block =
         |block: Block| block.phis().filter(|phi| variance.varying.contains(phi)).map(|phi| words(phi.ty())).sum();

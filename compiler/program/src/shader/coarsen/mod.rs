@@ -18,6 +18,7 @@ use trefoil_protocol::Target;
 use super::copy::Copy;
 use super::entry::{Entry, Source};
 use super::inline;
+use super::optimize::Optimizer;
 use crate::Result;
 
 /// Which work-items an invocation runs.
@@ -37,8 +38,8 @@ impl Bundle {
 }
 
 /// Whether it changed the entry, whose block may then be smaller.
-pub fn apply(entry: &mut Entry, target: &Target) -> Result<bool> {
-    let Some((bundle, variance)) = choice::choose(entry, target) else { return Ok(false) };
+pub fn apply(entry: &mut Entry, target: &Target, optimizer: &Optimizer) -> Result<bool> {
+    let Some((bundle, variance)) = choice::choose(entry, target, optimizer) else { return Ok(false) };
     let function = entry.function;
     let needs_loop = variance.as_ref().is_none_or(|variance| !variance.guards.is_empty());
     let single = needs_loop.then(|| function.clone_function());
