@@ -7,7 +7,7 @@ use llvm_sys::prelude::LLVMValueRef;
 
 use crate::raw::text;
 use crate::{
-    AtomicOp, Block, Builder, FastMath, FloatPredicate, GepFlags, IntPredicate, Module, Opcode, Ordering, Type, Value,
+    AtomicOp, Block, Builder, FastMath, FloatPredicate, GepFlags, IntPredicate, Module, Opcode, Ordering, Place, Type, Value,
     ValueKind, shim,
 };
 
@@ -160,6 +160,14 @@ impl Value {
             Opcode::Load | Opcode::AtomicRMW | Opcode::AtomicCmpXchg => Some(0),
             Opcode::Store => Some(1),
             _ => None,
+        }
+    }
+
+    /// Whether an instruction neither reads nor changes memory.
+    pub fn is_pure(self) -> bool {
+        match self.callee() {
+            Some(callee) => callee.attribute(Place::Function, "memory").is_some_and(|memory| memory.integer() == 0),
+            None => self.address_operand().is_none() && !self.is_op(Opcode::Fence),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::ptr::null_mut;
 
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 
 use crate::raw::{c_string, text};
 use crate::{Context, Module, Value, shim};
@@ -15,6 +16,15 @@ impl Context {
     pub fn metadata_node(self, operands: &[Value]) -> Value {
         let mut operands: Vec<_> = operands.iter().map(|operand| ffi!(LLVMValueAsMetadata(operand.0))).collect();
         Value(ffi!(LLVMMetadataAsValue(self.0, LLVMMDNodeInContext2(self.0, operands.as_mut_ptr(), operands.len()))))
+    }
+
+    /// A node for `llvm.loop` with one hint, such as `llvm.loop.unroll.disable`.
+    pub fn loop_hint(self, name: &str) -> Value {
+        let itself = ffi!(LLVMTemporaryMDNode(self.0, null_mut(), 0));
+        let hint = self.metadata_node(&[self.metadata_string(name)]);
+        let node = ffi!(LLVMMDNodeInContext2(self.0, [itself, LLVMValueAsMetadata(hint.0)].as_mut_ptr(), 2));
+        ffi!(LLVMMetadataReplaceAllUsesWith(itself, node));
+        Value(ffi!(LLVMMetadataAsValue(self.0, node)))
     }
 
     fn metadata_kind(self, name: &str) -> u32 {

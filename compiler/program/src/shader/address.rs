@@ -3,92 +3,104 @@
 //! Programs index with 32-bit integers, so each access would otherwise widen, scale and add an index of its own. An
 //! offset costs a device nothing, and lets later passes merge the accesses that are equal or adjacent.
 
-use rustc_hash::FxHashMap;
-use trefoil_llvm::{Block, Builder, GepFlags, Opcode, Value, space};
+use rustc_hash::{FxHashMap, FxHashSet};
+use trefoil_llvm::{Block, Builder, GepFlags, Module, Opcode, Value, space};
+use trefoil_protocol::{ArgFact, Input};
+
+use super::entry::{Entry, Source};
 
 /// How far an index is taken apart, and how far up the dominators a match is looked for.
 const MAX_DEPTH: u32 = 8;
 const MAX_BLOCKS: usize = 16;
 
 /// How an integer is read when it is widened.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Sign {
     Signed,
     Unsigned,
 }
 
-/// A number of bytes, modulo 2^64. It holds where the address is not poison, as that of an access never is.
-#[derive(Default)]
-struct Sum {
+/// An address as a base, multiples of values, and a constant. It relies on flags such as `nsw`, which hold since the
+/// address of an access is never poison.
+struct Sum<'a> {
+    base: Value,
     /// Each value by its number and sign, with its factor.
     terms: Vec<(usize, Sign, i64)>,
     constant: i64,
+    /// The sum holds modulo 2 to this power. In memory of under 2 GiB, 32 bits tell all distances.
+    bits: u32,
+    numbers: &'a mut FxHashMap<Value, usize>,
 }
 
-/// Gives values numbers, by which terms are sorted.
-#[derive(Default)]
-struct Numbers(FxHashMap<Value, usize>);
-
-pub fn share(function: Value) {
-    let dominators: FxHashMap<Block, Block> = function.dominators().into_iter().collect();
-    let (mut numbers, mut kinds) = (Numbers::default(), FxHashMap::default());
-    let mut first_in_block = FxHashMap::default();
+pub fn share(entry: &Entry) {
+    let is_small = |source| match source {
+        Source::Input(Input::Arg(index), _) => matches!(entry.fact(index), ArgFact::Buffer { small: true, .. }),
+        _ => false,
+    };
+    let small: FxHashSet<_> = entry.parameters().filter(|&(source, _)| is_small(source)).map(|(_, it)| it).collect();
+    let (mut numbers, mut kinds, mut first_in_block) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
     let mut accesses = Vec::new();
-    for access in function.instructions() {
+    for access in entry.function.instructions() {
         let Some(index) = access.address_operand() else { continue };
         let address = access.operand(index);
-        if address.ty().address_space() == Some(space::PRIVATE) {
-            continue;
-        }
-        let (base, sum) = numbers.take_apart(address);
-        if !sum.terms.is_empty() {
+        let sum = Sum::of(entry.module(), address, &small, &mut numbers);
+        if !sum.terms.is_empty() && address.ty().address_space() != Some(space::PRIVATE) {
             let count = kinds.len();
-            let kind = *kinds.entry((base, sum.terms)).or_insert(count);
+            let kind = *kinds.entry((sum.base, sum.terms)).or_insert(count);
             first_in_block.entry((kind, access.block())).or_insert((access, address, sum.constant));
-            accesses.push((access, index, kind, sum.constant));
+            accesses.push((access, index, kind, sum.constant, 64 - sum.bits));
         }
     }
-    for (access, index, kind, constant) in accesses {
+
+    let dominators: FxHashMap<Block, Block> = entry.function.dominators().into_iter().collect();
+    for (access, index, kind, constant, spare_bits) in accesses {
         let blocks = std::iter::successors(Some(access.block()), |block| dominators.get(block).copied());
         let earliest = blocks.take(MAX_BLOCKS).filter_map(|block| first_in_block.get(&(kind, block))).last();
         if let Some(&(_, address, start)) = earliest.filter(|(first, ..)| *first != access) {
-            let context = access.context();
-            let distance = context.const_u64(constant.wrapping_sub(start) as u64);
-            access.set_operand(index, Builder::before(access).gep(context.int(8), address, &[distance], GepFlags::empty()));
+            let (builder, context) = (Builder::before(access), access.context());
+            let distance = context.const_u64((constant.wrapping_sub(start) << spare_bits >> spare_bits) as u64);
+            access.set_operand(index, builder.gep(context.int(8), address, &[distance], GepFlags::empty()));
         }
     }
 }
 
-impl Numbers {
-    fn take_apart(&mut self, mut address: Value) -> (Value, Sum) {
-        let (module, mut sum) = (address.is_instruction().then(|| address.module()), Sum::default());
-        while let Some(offset) = module.filter(|_| address.is_op(Opcode::GetElementPtr)).and_then(|it| it.gep_offset(address)) {
-            sum.constant = sum.constant.wrapping_add(offset.constant);
-            offset.terms.into_iter().for_each(|(index, size)| self.add(&mut sum, index, Sign::Signed, size, MAX_DEPTH));
-            address = address.operand(0);
+impl<'a> Sum<'a> {
+    fn of(module: Module, address: Value, small: &FxHashSet<Value>, numbers: &'a mut FxHashMap<Value, usize>) -> Self {
+        let (mut base, mut offsets) = (address, Vec::new());
+        while let Some(offset) = base.is_op(Opcode::GetElementPtr).then(|| module.gep_offset(base)).flatten() {
+            offsets.push(offset);
+            base = base.operand(0);
         }
-        sum.terms.sort_unstable_by_key(|&(number, sign, _)| (number, sign == Sign::Signed));
-        (address, sum)
+        let bits = if small.contains(&base) || base.ty().address_space() == Some(space::LOCAL) { 32 } else { 64 };
+        let mut sum = Self { base, terms: Vec::new(), constant: 0, bits, numbers };
+        for offset in offsets {
+            sum.constant = sum.constant.wrapping_add(offset.constant);
+            offset.terms.into_iter().for_each(|(index, size)| sum.add(index, Sign::Signed, size, MAX_DEPTH));
+        }
+        sum.terms.sort_unstable();
+        sum
     }
 
-    fn add(&mut self, sum: &mut Sum, value: Value, sign: Sign, factor: i64, depth: u32) {
-        let constant = |value: Value| if sign == Sign::Signed { value.as_i64() } else { value.as_u64().map(|bits| bits as i64) };
-        if let Some(constant) = constant(value) {
-            return sum.constant = sum.constant.wrapping_add(constant.wrapping_mul(factor));
-        }
-        let bits = value.ty().int_bits().unwrap_or(0);
-        let is_exact = match sign {
-            _ if bits == 64 => true,
-            Sign::Signed => value.has_no_signed_wrap(),
-            Sign::Unsigned => value.has_no_unsigned_wrap(),
+    fn add(&mut self, value: Value, sign: Sign, factor: i64, depth: u32) {
+        let wraps_harmlessly = value.ty().int_bits().is_some_and(|bits| bits >= self.bits);
+        let sign = if wraps_harmlessly { Sign::Signed } else { sign };
+        let (read, has_no_wrap): (fn(Value) -> Option<i64>, _) = match sign {
+            Sign::Signed => (Value::as_i64, value.has_no_signed_wrap()),
+            Sign::Unsigned => (|value| value.as_u64().map(|bits| bits as i64), value.has_no_unsigned_wrap()),
         };
-        let right = || constant(value.operand(1));
-        let parts = match value.opcode().filter(|_| depth > 0 && bits <= 64 && value.is_instruction()) {
-            Some(Opcode::SExt) if sign == Sign::Signed || bits == 64 => vec![(0, Sign::Signed, 1)],
+        if let Some(constant) = read(value) {
+            self.constant = self.constant.wrapping_add(constant.wrapping_mul(factor));
+            return;
+        }
+        let right = || read(value.operand(1));
+        // Each operand by its index, with its sign and factor.
+        let parts = match value.opcode().filter(|_| depth > 0 && value.is_instruction()) {
+            Some(Opcode::SExt) if sign == Sign::Signed => vec![(0, Sign::Signed, 1)],
             Some(Opcode::ZExt) if value.is_non_negative_zext() => vec![(0, Sign::Signed, 1)],
             Some(Opcode::ZExt) => vec![(0, Sign::Unsigned, 1)],
             Some(Opcode::Or) if value.is_disjoint_or() => vec![(0, sign, 1), (1, sign, 1)],
-            _ if !is_exact => Vec::new(),
+            _ if !wraps_harmlessly && !has_no_wrap => Vec::new(),
+            Some(Opcode::Trunc) => vec![(0, sign, 1)],
             Some(Opcode::Add) => vec![(0, sign, 1), (1, sign, 1)],
             Some(Opcode::Sub) => vec![(0, sign, 1), (1, sign, -1)],
             Some(Opcode::Mul) => Vec::from_iter(right().map(|scale| (0, sign, scale))),
@@ -96,11 +108,11 @@ impl Numbers {
             _ => Vec::new(),
         };
         for &(operand, sign, scale) in &parts {
-            self.add(sum, value.operand(operand), sign, factor.wrapping_mul(scale), depth - 1);
+            self.add(value.operand(operand), sign, factor.wrapping_mul(scale), depth - 1);
         }
         if parts.is_empty() {
-            let count = self.0.len();
-            sum.terms.push((*self.0.entry(value).or_insert(count), sign, factor));
+            let count = self.numbers.len();
+            self.terms.push((*self.numbers.entry(value).or_insert(count), sign, factor));
         }
     }
 }

@@ -85,6 +85,20 @@ fn batch(body: Block, steps: &FxHashSet<Value>) {
 
     builder.move_to_end(wide);
     let (_, ends) = turns(&|_| true);
+    issue_loads_first(&builder);
     builder.branch(test);
     starts.iter().zip(ends).for_each(|(start, end)| start.add_incoming(end, wide));
+}
+
+/// Moves behind the loads of unchanging memory whatever they do not need. The Vulkan driver may not dare to.
+fn issue_loads_first(builder: &Builder) {
+    let (mut late, mut order) = (FxHashSet::default(), Vec::new());
+    for instruction in builder.block().instructions() {
+        let is_free = instruction.is_pure() || instruction.metadata("invariant.load").is_some();
+        if !is_free || instruction.operands().any(|operand| late.contains(&operand)) {
+            late.insert(instruction);
+            order.push(instruction);
+        }
+    }
+    order.into_iter().for_each(|instruction| builder.take(instruction));
 }

@@ -102,7 +102,7 @@ impl Optimizer {
             self.run(entry, &[UNROLL_PARTLY])?;
             batch::loops(entry.function);
         }
-        address::share(entry.function);
+        address::share(entry);
         self.run(entry, &[if is_coarsened || unrolls { &[COMBINE, "gvn<no-pre>"] } else { &[] }, FINISH])
     }
 }

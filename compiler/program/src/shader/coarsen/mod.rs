@@ -92,7 +92,8 @@ fn one_by_one(entry: &Entry, bundle: Bundle, single: Value) -> Block {
     builder.call(single, &Vec::from_iter(function.params().map(|it| if it == own { id } else { it })));
     let next = builder.add(item, context.const_u32(1)).set_no_wrap(true, true);
     item.add_incoming(next, body);
-    builder.branch_if(builder.icmp(IntPredicate::Ult, next, context.const_u32(bundle.items)), body, done);
+    let repeats = builder.icmp(IntPredicate::Ult, next, context.const_u32(bundle.items));
+    builder.branch_if(repeats, body, done).set_metadata("llvm.loop", Some(context.loop_hint("llvm.loop.unroll.disable")));
     start
 }
 

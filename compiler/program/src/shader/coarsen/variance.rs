@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use trefoil_llvm::{AtomicOp, Block, Opcode, Ordering, Place, Value};
+use trefoil_llvm::{AtomicOp, Block, Opcode, Ordering, Value};
 
 use crate::calls::source_name;
 
@@ -54,7 +54,7 @@ pub fn effect(instruction: Value, in_loop: bool) -> Effect {
             "__trefoil_barrier" => Effect::Barrier,
             name if name.contains("sub_group") || name.contains("Group") => Effect::Forbidden,
             name if name == "__trefoil_fence" || name.starts_with("__trefoil_image") => Effect::Repeatable,
-            _ if callee.intrinsic_name().is_some() || is_pure(instruction) => Effect::Repeatable,
+            _ if callee.intrinsic_name().is_some() || instruction.is_pure() => Effect::Repeatable,
             _ => Effect::Forbidden,
         };
     }
@@ -67,14 +67,6 @@ pub fn effect(instruction: Value, in_loop: bool) -> Effect {
         Some(Opcode::Load | Opcode::Store) if instruction.is_volatile() => Effect::Forbidden,
         Some(Opcode::Load | Opcode::Store) if instruction.ordering() != Ordering::NotAtomic => Effect::Forbidden,
         _ => Effect::Repeatable,
-    }
-}
-
-/// Whether an instruction neither reads nor changes memory.
-fn is_pure(instruction: Value) -> bool {
-    match instruction.callee() {
-        Some(callee) => callee.attribute(Place::Function, "memory").is_some_and(|memory| memory.integer() == 0),
-        None => instruction.address_operand().is_none() && !instruction.is_op(Opcode::Fence),
     }
 }
 
@@ -151,7 +143,7 @@ impl Flow {
     fn guards(&self) -> Vec<Guard> {
         let returns = |block: &Block| block.first_instruction().is_some_and(|first| first.is_op(Opcode::Ret));
         let (mut guards, mut next) = (Vec::new(), self.function.entry_block());
-        while let Some(block) = next.filter(|block| block.predecessors().len() < 2 && block.instructions().all(is_pure))
+        while let Some(block) = next.filter(|block| block.predecessors().len() < 2 && block.instructions().all(Value::is_pure))
         {
             let targets = block.successors();
             let branch = block.terminator().filter(|branch| branch.is_op(Opcode::Br) && targets.len() == 2);
