@@ -26,8 +26,8 @@ fn variables_are_shared_by_a_programs_kernels_and_not_by_programs() {
     let source = "
         int counts[3] = {10, 20, 30};
         global int *global cursor = &counts[1];
-        constant int step = 5;
-        constant int *global steps = &step;
+        constant int stride = 5;
+        constant int *global steps = &stride;
         kernel void add(void) { static int calls; *cursor += *steps + calls++; }
         kernel void get(global int *p) { p[get_global_id(0)] = counts[get_global_id(0)]; }";
     let cl = Cl::new();

@@ -7,8 +7,8 @@ use llvm_sys::prelude::LLVMValueRef;
 
 use crate::raw::text;
 use crate::{
-    AtomicOp, Block, Builder, FastMath, FloatPredicate, GepFlags, IntPredicate, Module, Opcode, Ordering, Place, Type, Value,
-    ValueKind, shim,
+    AtomicOp, Block, Builder, FastMath, FloatPredicate, GepFlags, IntPredicate, Module, Opcode, Ordering, Place, Type,
+    Value, ValueKind, shim,
 };
 
 /// The bytes that a `getelementptr` adds: `constant`, plus each sign-extended index times its stride.

@@ -19,11 +19,12 @@ pub fn thread() -> thread::Builder {
 pub fn check_memory() -> Result<()> {
     let limit = env::var("TREFOIL_BUILD_MEMORY").ok().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_MEMORY_MIB);
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")?.trim().parse::<i64>().ok());
+    let kib =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")?.trim().parse::<i64>().ok());
     match kib.unwrap_or(0) >> 10 {
-        used if used > limit => {
-            Err(CompileError::Limit(format!("the compiler took {used} MiB; the limit is {limit}, which TREFOIL_BUILD_MEMORY sets")))
-        }
+        used if used > limit => Err(CompileError::Limit(format!(
+            "the compiler took {used} MiB; the limit is {limit}, which TREFOIL_BUILD_MEMORY sets"
+        ))),
         _ => Ok(()),
     }
 }

@@ -38,7 +38,8 @@ pub fn share(entry: &Entry) {
         _ => false,
     };
     let small: FxHashSet<_> = entry.parameters().filter(|&(source, _)| is_small(source)).map(|(_, it)| it).collect();
-    let (mut numbers, mut kinds, mut first_in_block) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+    let (mut numbers, mut kinds, mut first_in_block) =
+        (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
     let mut accesses = Vec::new();
     for access in entry.function.instructions() {
         let Some(index) = access.address_operand() else { continue };

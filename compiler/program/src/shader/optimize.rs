@@ -45,10 +45,9 @@ pub struct Optimizer(Tuning);
 impl Optimizer {
     pub fn new(target: &Target, is_long: bool) -> Self {
         let Isa::Vulkan(vulkan) = &target.isa;
-        // Lavapipe takes wide accesses apart again, and so does the code generator without explicit layouts.
-        let buffers = u32::from(target.vendor != Vendor::Lavapipe);
-        let local = buffers & u32::from(vulkan.explicit_workgroup_layout);
-        let wide_spaces = buffers << space::GLOBAL | buffers << space::CONSTANT | local << space::LOCAL;
+        // Without explicit layouts the code generator takes wide accesses to local memory apart again.
+        let local = u32::from(vulkan.explicit_workgroup_layout);
+        let wide_spaces = 1 << space::GLOBAL | 1 << space::CONSTANT | local << space::LOCAL;
         // Lavapipe makes many instructions of an access or a barrier, and compiling them takes longer than most launches.
         let (unroll_partly, access_size, barrier_size) = match (target.vendor, is_long) {
             (Vendor::Lavapipe, false) => (0, 10, 30),

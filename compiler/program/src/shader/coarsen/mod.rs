@@ -93,7 +93,9 @@ fn one_by_one(entry: &Entry, bundle: Bundle, single: Value) -> Block {
     let next = builder.add(item, context.const_u32(1)).set_no_wrap(true, true);
     item.add_incoming(next, body);
     let repeats = builder.icmp(IntPredicate::Ult, next, context.const_u32(bundle.items));
-    builder.branch_if(repeats, body, done).set_metadata("llvm.loop", Some(context.loop_hint("llvm.loop.unroll.disable")));
+    builder
+        .branch_if(repeats, body, done)
+        .set_metadata("llvm.loop", Some(context.loop_hint("llvm.loop.unroll.disable")));
     start
 }
 

@@ -143,7 +143,8 @@ impl Flow {
     fn guards(&self) -> Vec<Guard> {
         let returns = |block: &Block| block.first_instruction().is_some_and(|first| first.is_op(Opcode::Ret));
         let (mut guards, mut next) = (Vec::new(), self.function.entry_block());
-        while let Some(block) = next.filter(|block| block.predecessors().len() < 2 && block.instructions().all(Value::is_pure))
+        while let Some(block) =
+            next.filter(|block| block.predecessors().len() < 2 && block.instructions().all(Value::is_pure))
         {
             let targets = block.successors();
             let branch = block.terminator().filter(|branch| branch.is_op(Opcode::Br) && targets.len() == 2);
