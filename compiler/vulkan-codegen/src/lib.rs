@@ -35,6 +35,7 @@ mod ir;
 mod memory;
 mod prune;
 mod source;
+mod tuning;
 mod validate;
 
 use trefoil_llvm::Module;

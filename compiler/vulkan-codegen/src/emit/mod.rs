@@ -20,6 +20,7 @@ use crate::ir::{BlockId, Builder, Exit, Ty, Value, Variable};
 use crate::memory::layout::Layout;
 use crate::memory::{Address, Memory};
 use crate::source::Source;
+use crate::tuning::Tuning;
 use crate::{Interface, Result};
 
 /// The scalars of an LLVM value, in the order of their addresses.
@@ -47,7 +48,7 @@ pub fn translate(b: &Builder, source: &Source, layout: &Layout, target: &Target,
     let mut emitter = Emitter {
         b,
         source,
-        memory: Memory { b, layout, shares_global },
+        memory: Memory { b, layout, tuning: Tuning::of(target), shares_global },
         target,
         interface,
         blocks: source.blocks.iter().map(|&block| (block, b.new_block())).collect(),

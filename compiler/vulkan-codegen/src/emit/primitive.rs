@@ -18,6 +18,7 @@ use trefoil_protocol::{CompileError, Isa, vulkan};
 use super::values::types_of;
 use super::{Emitter, Scalars, unsupported};
 use crate::Result;
+use crate::arithmetic::IntOp;
 use crate::ir::{Ty, Value};
 use crate::memory::layout::Reach;
 use crate::memory::ordering::Atomicity;
@@ -56,16 +57,11 @@ impl Emitter<'_> {
         Ok(vec![match name {
             "input" => return Ok(self.input(constant_argument(call, 0)?, &types_of(call.ty())?)),
             "local_base" => return self.scalars(call),
-            "local_id" => self.built_in(BuiltIn::LocalInvocationId, 3)[dimension()?],
+            "local_id" => self.local_id(dimension()?),
             "group_id" => self.built_in(BuiltIn::WorkgroupId, 3)[dimension()?],
             "block_size" => self.block_size(dimension()?),
-            "sub_group_id" | "sub_group_local_id" => {
-                b.require(Capability::GroupNonUniform);
-                self.built_in(
-                    if name == "sub_group_id" { BuiltIn::SubgroupId } else { BuiltIn::SubgroupLocalInvocationId },
-                    1,
-                )[0]
-            }
+            "sub_group_id" => self.sub_group_built_in(BuiltIn::SubgroupId),
+"sub_group_local_id" => self.sub_group_built_in(BuiltIn::SubgroupLocalInvocationId),
             "space_of" => space_of(b, self.scalar(call.operand(0))?),
             _ => return unsupported(format_args!("the primitive __trefoil_{name}")),
         }])
@@ -79,6 +75,30 @@ impl Emitter<'_> {
             variable
         });
         b.decompose(b.raw(Op::Load, ty, vec![Operand::IdRef(variable)]), Ty::I32, lanes)
+    }
+
+    fn sub_group_built_in(&self, which: BuiltIn) -> Value {
+        self.b.require(Capability::GroupNonUniform);
+        self.built_in(which, 1)[0]
+    }
+
+    fn local_id(&self, dimension: usize) -> Value {
+        let b = self.b;
+        let (Some(lanes), Some(block)) = (self.memory.tuning.ordered_sub_groups, self.interface.block) else {
+            return self.built_in(BuiltIn::LocalInvocationId, 3)[dimension];
+        };
+        let coordinate = |index| {
+            let rows = b.int_op(IntOp::UDiv, index, b.u32(block[..dimension].iter().product()));
+            let is_outermost = block[dimension + 1..].iter().all(|&size| size == 1);
+            if is_outermost { rows } else { b.int_op(IntOp::URem, rows, b.u32(block[dimension])) }
+        };
+        let first = b.mul(self.sub_group_built_in(BuiltIn::SubgroupId), u64::from(lanes));
+        let lane = self.sub_group_built_in(BuiltIn::SubgroupLocalInvocationId);
+        match dimension {
+            _ if block[0] % lanes != 0 => coordinate(b.add(first, lane)),
+            0 => b.add(coordinate(first), lane),
+            _ => coordinate(first),
+        }
     }
 
     fn block_size(&self, dimension: usize) -> Value {

@@ -7,6 +7,7 @@ use trefoil_llvm::space;
 use super::address::{Address, points_into};
 use super::layout::{Layout, Reach};
 use crate::ir::{Builder, Ty, Value};
+use crate::tuning::Tuning;
 
 /// The widest load or store of a GPU.
 pub(super) const MAX_PIECE: u32 = 16;
@@ -14,6 +15,7 @@ pub(super) const MAX_PIECE: u32 = 16;
 pub struct Memory<'a> {
     pub b: &'a Builder,
     pub layout: &'a Layout,
+    pub tuning: Tuning,
     /// The kernel has a barrier, a fence or an atomic that orders global memory.
     pub shares_global: bool,
 }
@@ -109,7 +111,7 @@ impl Memory<'_> {
         while done < total {
             let bytes = limit.min(1 << (total - done).ilog2());
             let address = address.offset(done.into());
-            let natural = Ty::Int(8 * bytes.min(if types[0].bits() == 64 { 8 } else { 4 }));
+            let natural = Ty::Int(8 * bytes.min(if types[0].bits() == 64 || self.tuning.gathers { 8 } else { 4 }));
             let (place, ty) = match place {
                 Place::Global(_) if types[0].to_int() == natural => (Place::Global(address), types[0]),
                 Place::Global(_) => (Place::Global(address), natural),
@@ -148,6 +150,12 @@ impl Memory<'_> {
         }
         let elsewhere = || self.at_each_place(Pointer { address, reach: rest }, results, action);
         b.choose(points_into(b, address.value(b), space), in_region, elsewhere)
+    }
+
+    /// What is read for a piece. The aligned word around a narrow one is in the same page.
+    pub(super) fn widened(&self, piece: Piece, access: Access) -> Piece {
+        let widens = self.tuning.gathers && piece.bytes() < 4 && !access.volatile;
+        if widens { Piece { ty: Ty::I32, lanes: 1 } } else { piece }
     }
 
     pub(super) fn load_piece(&self, pointer: Word, piece: Piece, operands: Vec<Operand>) -> Vec<Value> {

@@ -12,7 +12,7 @@ use crate::ir::{Ty, Value};
 
 impl Memory<'_> {
     pub(super) fn load_array(&self, region: usize, address: Address, piece: Piece, access: Access) -> Vec<Value> {
-        let (b, element) = (self.b, self.element_around(region, piece));
+        let (b, element) = (self.b, self.element_around(region, self.widened(piece, access)));
         let pointer = self.element_pointer(region, address, element);
         let loaded = self.load_piece(pointer, element, self.array_operands(Op::Load, region, access));
         if element.ty == piece.ty {

@@ -10,7 +10,12 @@ const CLASS: StorageClass = StorageClass::PhysicalStorageBuffer;
 
 impl Memory<'_> {
     pub(super) fn load_global(&self, address: Address, piece: Piece, access: Access) -> Vec<Value> {
-        let pointer = self.global_pointer(address.value(self.b), piece, access.invariant);
+        let (b, word) = (self.b, self.widened(piece, access));
+        if word.ty != piece.ty {
+            let loaded = self.load_global(Address::new(b, b.and(address.value(b), !3)), word, access);
+            return vec![b.extract_field(loaded[0], address.bit_in(b, 4), piece.ty)];
+        }
+        let pointer = self.global_pointer(address.value(b), piece, access.invariant);
         self.load_piece(pointer, piece, self.operands(Op::Load, access, Some(piece.bytes()), self.sharers(access)))
     }
 
