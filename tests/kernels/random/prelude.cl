@@ -26,6 +26,8 @@ typedef struct __attribute__((packed)) { char a; uint b; short c; long d; uchar 
 typedef union { uchar bytes[16]; short shorts[8]; uint words[4]; long longs[2]; float floats[4]; Packed packed; } Union;
 typedef struct { uchar a; long b; i16x3 c; int d[3]; Union u; } Padded;
 
+#define EACH(N) _Pragma("nounroll") for (int i = 0; i < N; i++)
+
 static ulong stir(ulong sum, ulong value) {
     sum = (sum ^ value) * 0x9e3779b97f4a7c15;
     return sum ^ sum >> 29;

@@ -69,6 +69,8 @@ pub struct Generator {
     pub labels: std::ops::Range<usize>,
     pub next_label: usize,
     pub loop_depth: usize,
+    /// What ends a phase. Most programs have nothing, since barriers make lavapipe slow to compile.
+    barrier: &'static str,
 }
 
 impl Generator {
@@ -96,18 +98,18 @@ impl Generator {
     }
 
     fn phase(&mut self, number: usize, stride: usize) -> String {
-        let owner = format!("(id + turn + {number}) % {ITEMS}");
+        let owner = if self.barrier.is_empty() { "id".into() } else { format!("(id + turn + {number}) % {ITEMS}") };
         let mut text = format!("l = shared + {owner} * {stride}; g = out + (group * {ITEMS} + {owner}) * {SLICE};\n");
         text += &format!("a1 = table + {owner} * {ARRAY_LENGTH};\n");
         for Memory { name, .. } in self.memories.clone().into_iter().filter(|memory| memory.space == "generic") {
             text += &format!("{name} = {};\n", self.pick(&["p", "l", "g"]));
         }
         self.labels = self.next_label..self.next_label + self.pick(&[0, 0, 1, 2, 4]);
-        let count = self.rng.usize(2..6);
-        text += &self.statements(count, 3);
+        let count = self.rng.usize(2..5);
+        text += &self.statements(count, if self.barrier.is_empty() { 3 } else { 2 });
         text.extend((self.next_label..self.labels.end).map(|label| format!("label{label}:;\n")));
         self.next_label = self.labels.end;
-        text + "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
+        text + self.barrier
     }
 }
 
@@ -121,6 +123,7 @@ pub fn generate(seed: u64, is_generic: bool) -> String {
         labels: 0..0,
         next_label: 0,
         loop_depth: 0,
+        barrier: if seed % 4 == 0 { "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n" } else { "" },
     };
     for index in 0..it.rng.usize(3..7) {
         let ty = if index < 4 { it.any_scalar() } else { it.any_vector() };
@@ -142,8 +145,8 @@ uint id = get_local_id(0), group = get_group_id(0), fuel = 12, turn = 0, i0 = 0,
 ulong sum = stir({seed}, group * {ITEMS} + id + 1);
 private uchar *p = first; local uchar *l = shared + id * {stride}; global uchar *g = out + (group * {ITEMS} + id) * {SLICE};
 {private} a0[{ARRAY_LENGTH}]; Padded s0 = {{sum, sum >> 9, (short)id, {{1, group, 3}}, {{{{7}}}}}}, s1 = s0;
-for (int i = 0; i < {SLICE}; i++) sum = stir(sum, i), first[i] = sum, second[i] = sum >> 8, l[i] = sum >> 16, g[i] = sum >> 24;
-for (int i = 0; i < {ARRAY_LENGTH}; i++) sum = stir(sum, i), a0[i] = sum, table[id * {ARRAY_LENGTH} + i] = ~sum;
+EACH({SLICE}) sum = stir(sum, i), first[i] = sum, second[i] = sum >> 8, l[i] = sum >> 16, g[i] = sum >> 24;
+EACH({ARRAY_LENGTH}) sum = stir(sum, i), a0[i] = sum, table[id * {ARRAY_LENGTH} + i] = ~sum;
 "
     );
     if count == 4 {
@@ -159,7 +162,7 @@ for (int i = 0; i < {ARRAY_LENGTH}; i++) sum = stir(sum, i), a0[i] = sum, table[
             _ => format!("sum = sum * 33 + v{index}[{lane}];\n"),
         }));
     }
-    text += "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n";
+    text += it.barrier;
     for number in 0..it.rng.usize(1..3) {
         text += &match it.rng.u8(..3) {
             0 => format!("for (turn = 0; turn < 2 + group; turn++) {{\n{}}}\n", it.phase(number, stride)),
@@ -169,8 +172,8 @@ for (int i = 0; i < {ARRAY_LENGTH}; i++) sum = stir(sum, i), a0[i] = sum, table[
     let sums = GROUPS * ITEMS * SLICE;
     text + &checksum
         + &format!(
-            "for (int i = 0; i < {SLICE}; i++) sum = stir(sum, first[i] | second[i] << 8 | l[i] << 16);
-for (int i = 0; i < {ARRAY_LENGTH}; i++) sum = stir(sum, a0[i]) + a1[i];
+            "EACH({SLICE}) sum = stir(sum, first[i] | second[i] << 8 | l[i] << 16);
+EACH({ARRAY_LENGTH}) sum = stir(sum, a0[i]) + a1[i];
 sum = stir(sum + s0.a, s0.b) + s0.c.z + s0.d[id % 3] + stir(s0.u.longs[0], s0.u.longs[1]) + s1.u.words[id % 4];
 ((global ulong *)(out + {sums}))[group * {ITEMS} + id] = sum;
 }}

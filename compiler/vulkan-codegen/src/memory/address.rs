@@ -54,6 +54,11 @@ impl Address {
         1 << self.shift.min(self.constant.trailing_zeros())
     }
 
+    /// Whether the address may lie in the element of this size that starts at `start`.
+    pub fn may_be_in(self, start: u32, element: u32) -> bool {
+        (self.constant - i64::from(start)).rem_euclid(1 << self.shift) < i64::from(element)
+    }
+
     /// The address divided by a power of two.
     pub fn index(self, b: &Builder, element: u32) -> Value {
         let bits = element.ilog2();

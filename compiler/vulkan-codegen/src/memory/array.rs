@@ -13,8 +13,7 @@ use crate::ir::{Ty, Value};
 impl Memory<'_> {
     pub(super) fn load_array(&self, region: usize, address: Address, piece: Piece, access: Access) -> Vec<Value> {
         let (b, element) = (self.b, self.element_around(region, self.widened(piece, access)));
-        let pointer = self.element_pointer(region, address, element);
-        let loaded = self.load_piece(pointer, element, self.array_operands(Op::Load, region, access));
+        let loaded = self.load_element(region, address, element, access);
         if element.ty == piece.ty {
             return loaded;
         }
@@ -23,19 +22,56 @@ impl Memory<'_> {
 
     pub(super) fn store_array(&self, region: usize, address: Address, piece: Piece, lanes: &[Value], access: Access) {
         let (b, element) = (self.b, self.element_around(region, piece));
-        let pointer = self.element_pointer(region, address, element);
         if element.ty == piece.ty {
-            return self.store_piece(pointer, lanes, self.array_operands(Op::Store, region, access));
+            return self.store_element(region, address, element, lanes, access);
         }
-        let bit = address.bit_in(b, element.bytes());
-        let old = b.load(element.ty, pointer);
-        let new = b.insert_field(old, bit, lanes[0]);
+        let old = self.load_element(region, address, element, access)[0];
+        let new = b.insert_field(old, address.bit_in(b, element.bytes()), lanes[0]);
         if self.layout.regions[region].is_local {
             // Others may be storing to the rest of the element, so only this piece's own bits are flipped.
+            let pointer = self.element_pointer(region, address, element);
             self.atomic_instruction(Op::AtomicXor, pointer, Atomicity::relaxed(Scope::Workgroup), b.xor(old, new));
         } else {
-            self.store_piece(pointer, &[new], Vec::new());
+            self.store_element(region, address, element, &[new], access);
         }
+    }
+
+    fn load_element(&self, region: usize, address: Address, element: Piece, access: Access) -> Vec<Value> {
+        let b = self.b;
+        if let Some(candidates) = self.candidates(region, address, element) {
+            let values = candidates.into_iter().map(|(is_meant, pointer)| (is_meant, b.load(element.ty, pointer)));
+            let chosen = values.reduce(|(_, rest), (is_meant, value)| (is_meant, b.select(is_meant, value, rest)));
+            return chosen.into_iter().map(|(_, value)| value).collect();
+        }
+        let pointer = self.element_pointer(region, address, element);
+        self.load_piece(pointer, element, self.array_operands(Op::Load, region, access))
+    }
+
+    fn store_element(&self, region: usize, address: Address, element: Piece, lanes: &[Value], access: Access) {
+        let b = self.b;
+        if let Some(candidates) = self.candidates(region, address, element) {
+            for (is_meant, pointer) in candidates {
+                self.store_piece(pointer, &[b.select(is_meant, lanes[0], b.load(element.ty, pointer))], Vec::new());
+            }
+            return;
+        }
+        let pointer = self.element_pointer(region, address, element);
+        self.store_piece(pointer, lanes, self.array_operands(Op::Store, region, access));
+    }
+
+    /// For a variable index into a short private array, each element that it may mean, and whether it does. With only
+    /// constant indices, the array stays in registers.
+    fn candidates(&self, number: usize, address: Address, element: Piece) -> Option<Vec<(Value, Word)>> {
+        let (b, region, stride) = (self.b, &self.layout.regions[number], element.bytes());
+        let length = region.bytes?.div_ceil(stride);
+        let index = address.index(b, stride);
+        let is_chosen = !region.is_local && length <= self.tuning.selected_elements && b.as_constant(index).is_none();
+        let candidate = |at: u32| {
+            let pointer = self.element_pointer(number, Address::new(b, b.u32(at * stride)), element);
+            (b.equal(index, u64::from(at)), pointer)
+        };
+        let possible = || (0..length).filter(|at| address.may_be_in(at * stride, stride));
+        is_chosen.then(|| possible().map(candidate).collect::<Vec<_>>()).filter(|all| !all.is_empty())
     }
 
     pub(super) fn element_around(&self, region: usize, piece: Piece) -> Piece {

@@ -1,0 +1,22 @@
+//! Choices between equivalent forms of code, by what a driver makes of them.
+
+use trefoil_protocol::{Target, Vendor};
+
+#[derive(Clone, Copy)]
+pub struct Tuning {
+    /// Sub-groups have this many work-items and fill the group in order, so local ids can come from sub-group ids.
+    /// Lavapipe divides once for each lane to get a local id, and cannot see that a sub-group shares a row.
+    pub ordered_sub_groups: Option<u32>,
+    /// Each scalar of an access is one gather or scatter, which costs the same for 32 and 64 bits. There is no gather
+    /// of narrower scalars, but a branch for each lane.
+    pub gathers: bool,
+    /// A private array of up to this many elements is indexed with selects.
+    pub selected_elements: u32,
+}
+
+impl Tuning {
+    pub fn of(target: &Target) -> Self {
+        let is_lavapipe = target.vendor == Vendor::Lavapipe;
+        Self { ordered_sub_groups: is_lavapipe.then_some(target.sub_group_size), gathers: is_lavapipe, selected_elements: if crate::x("nosel") {0} else {16} }
+    }
+}
