@@ -1,0 +1,54 @@
+//! Atomics, fences and `volatile` on Vulkan's memory model.
+
+use trefoil_tests::*;
+
+use crate::{check_each, kernel, with_and_without_extensions};
+
+#[test]
+fn atomics_of_every_width_share_local_memory() {
+    if !Cl::new().has_extension("cl_khr_int64_base_atomics") {
+        return;
+    }
+    let body = "local struct { ulong wide; uint word; ushort narrow[2]; } all;
+        if (!local_id) all.wide = ~0u, all.word = 0, all.narrow[0] = all.narrow[1] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atom_add(&all.wide, 1ul << 31), atomic_max(&all.word, local_id);
+        __scoped_atomic_fetch_add(all.narrow + id % 2, 1 + id % 2, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = all.wide >> 32 | all.word << 8 | all.narrow[0] << 16 | all.narrow[1] << 24;";
+    with_and_without_extensions(|| check_each(32, body, |_| 16 | 31 << 8 | 16 << 16 | 32 << 24));
+}
+
+#[test]
+fn the_last_group_sees_what_the_others_released() {
+    let (cl, groups) = (Cl::new(), 500);
+    let body = "if (local_id) return;
+        out[2 + get_group_id(0)] = get_group_id(0);
+        if (atomic_fetch_add_explicit((global atomic_uint *)out, 1, memory_order_acq_rel) == get_num_groups(0) - 1)
+            for (uint group = 0; group < get_num_groups(0); group++) out[1] += out[2 + group];";
+    let out = cl.zeros::<u32>(2 + groups);
+    kernel(&cl, body).args(&[&out]).run_in_groups(&[groups * 8], &[8]);
+    assert_eq!(out.read()[..2], [500, 499 * 250]);
+}
+
+#[test]
+fn a_barrier_shares_global_memory_within_the_group() {
+    let body = "for (uint turn = 0; turn < 3; turn++) {
+            uint next = out[id ^ 63] + id;
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            out[id] = next;
+            barrier(CLK_GLOBAL_MEM_FENCE);
+        }";
+    check_each(64, body, |id| 2 * id + (id ^ 63));
+}
+
+#[test]
+fn a_compare_and_exchange_loop_loses_no_update() {
+    let cl = Cl::new();
+    let body = "volatile global uint *sum = out;
+        uint old;
+        do old = *sum; while (atomic_cmpxchg(sum, old, as_uint(as_float(old) + id)) != old);";
+    let out = cl.zeros::<f32>(1);
+    kernel(&cl, body).args(&[&out]).run(&[2000]);
+    assert_eq!(out.read(), [1999.0 * 1000.0]);
+}

@@ -1,0 +1,133 @@
+//! Memory as bytes, in every address space.
+
+use trefoil_tests::*;
+
+use crate::{check_each, with_and_without_extensions};
+
+#[test]
+fn narrow_local_stores_spare_their_neighbours() {
+    let body = "local uint words[16];
+        if (local_id < 16) atomic_xchg(words + local_id, ~0u);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        ((local uchar *)words)[local_id] = id;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = words[local_id / 4];";
+    let expected = |id: u32| u32::from_le_bytes([0, 1, 2, 3].map(|byte| (id & !3) as u8 + byte));
+    with_and_without_extensions(|| check_each(64, body, expected));
+}
+
+#[test]
+fn local_arguments_follow_local_variables() {
+    with_and_without_extensions(|| {
+        let cl = Cl::new();
+        let kernel = cl.kernel(
+            "kernel void f(global ulong *out, local char *bytes, local ulong2 *pairs) {
+                local short own[7];
+                uint id = get_local_id(0), other = 6 - id;
+                own[id] = id + 100, bytes[id] = id, pairs[id] = (ulong2)(1ul << 40, id);
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[id] = own[other] + bytes[other] + pairs[other].x + pairs[other].y + (size_t)pairs % 16;
+            }",
+        );
+        let out = cl.zeros::<u64>(7);
+        for spare in 0..12 {
+            kernel.args(&[&out, &Local(7 + spare), &Local(16 * (7 + spare))]).run_in_groups(&[7], &[7]);
+            assert_eq!(out.read(), (0..7).rev().map(|other| (1 << 40) + 100 + 3 * other).collect::<Vec<_>>());
+        }
+    });
+}
+
+#[test]
+fn a_generic_pointer_keeps_its_space_through_memory() {
+    let body = "local uint shared[16];
+        uint own = 1;
+        shared[local_id] = 2, out[id] = 3;
+        uint *volatile all[4] = {&own, shared + local_id, out + id, 0};
+        uint *chosen = all[id % 4];
+        if (chosen) *chosen += 4, atomic_fetch_add_explicit((atomic_uint *)chosen, 1, memory_order_relaxed);
+        out[id] += own << 8 | shared[local_id] << 16 | !to_private(chosen) << 24 | !to_local(chosen) << 25;";
+    check_each(16, body, |id| [0x0202_0603, 0x0107_0103, 0x0302_0108, 0x0302_0103][id as usize % 4]);
+}
+
+#[test]
+fn no_variable_is_at_null() {
+    let body = "local uint shared[2];
+        uint own[2];
+        local uint *volatile l = shared;
+        private uint *volatile p = own;
+        out[id] = (l != 0) + (p != 0) + (l + 1 > l) + (p + 2 - own);";
+    check_each(4, body, |_| 5);
+}
+
+#[test]
+fn a_load_that_no_work_item_reaches_is_not_made() {
+    let cl = Cl::new();
+    let kernel = cl.kernel(
+        "kernel void f(global int *out, global const long *in) {
+            global const int *optional = (global const int *)in[0];
+            int id = get_global_id(0), x = id;
+            if (optional) x = *optional;
+            if (id > 100) x += ((global const int *)in)[in[1]];
+            for (long at = in[2];; at += in[1]) {
+                if (at > id) break;
+                x += ((global const int *)in)[at + 4];
+            }
+            out[id] = x;
+        }",
+    );
+    let out = cl.zeros::<i32>(32);
+    kernel.args(&[&out, &cl.buffer(&[0i64, 1 << 44, 0])]).run(&[32]);
+    assert_eq!(out.read(), (0..32).collect::<Vec<_>>());
+}
+
+#[test]
+fn overlapping_moves_go_either_way() {
+    for space in ["global uchar *p = data + id * 600;", "uchar p[600];", "local uchar all[2400]; local uchar *p = all + id * 600;"] {
+        let cl = Cl::new();
+        let kernel = cl.kernel(format!(
+            "kernel void f(global uchar *data) {{
+                uint id = get_local_id(0); {space}
+                for (int i = 0; i < 600; i++) p[i] = i * 7;
+                __builtin_memmove(p + 3 * id, p + 5, 401);
+                __builtin_memset(p + 500, id, 9 * id);
+                for (int i = 0; i < 600; i++) data[id * 600 + i] = p[i];
+            }}"
+        ));
+        let data = cl.zeros::<u8>(2400);
+        kernel.args(&[&data]).run_in_groups(&[4], &[4]);
+        for (id, found) in data.read().chunks(600).enumerate() {
+            let mut expected: Vec<_> = (0..600).map(|i| (i * 7) as u8).collect();
+            expected.copy_within(5..406, 3 * id);
+            expected[500..500 + 9 * id].fill(id as u8);
+            assert_eq!(found, expected, "{space}");
+        }
+    }
+}
+
+#[test]
+fn private_arrays_of_any_length_take_variable_indices() {
+    for length in [3, 16, 17, 3000] {
+        let body = format!(
+            "struct {{ uint value; ushort tag; }} cells[{length}];
+            for (uint i = 0; i < {length}; i++) cells[i].value = i * id, cells[i].tag = i;
+            cells[id % {length}].tag = 999;
+            out[id] = cells[id * 7 % {length}].value + cells[id * 5 % {length}].tag;"
+        );
+        let tag = |id: u32| if id * 5 % length == id % length { 999 } else { id * 5 % length };
+        check_each(16, &body, |id| id * 7 % length * id + tag(id));
+    }
+}
+
+#[test]
+fn arguments_past_the_push_constants_arrive() {
+    let cl = Cl::new();
+    let kernel = cl.kernel(
+        "typedef struct { short values[301]; } Table;
+        kernel void f(global int *out, char first, Table table, long2 last) {
+            out[get_global_id(0)] = first + table.values[get_global_id(0)] + last.y;
+        }",
+    );
+    let (out, table): (_, [i16; 301]) = (cl.zeros::<i32>(301), std::array::from_fn(|at| 3 * at as i16));
+    kernel.args(&[&out, &-5i8, &table, &[0i64, 1000]]).run(&[301]);
+    assert_eq!(out.read(), (0..301).map(|at| 995 + 3 * at).collect::<Vec<_>>());
+}
