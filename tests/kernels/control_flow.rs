@@ -68,20 +68,21 @@ fn conditions_nest_deeper_than_a_driver_follows() {
 }
 
 #[test]
-fn work_items_that_skip_ahead_still_meet_at_the_barrier() {
+fn work_items_meet_at_a_barrier_after_loops_of_different_lengths() {
     let body = "local uint values[24];
         uint skips = local_id % 3, round = 0, sum = 0;
-        while (round < 3 + get_group_id(0)) {
-            if (skips) { skips--; sum += 1000; continue; }
+        do {
+            while (skips) skips /= 2, sum += 1000;
             values[local_id] = id + round++;
             barrier(CLK_LOCAL_MEM_FENCE);
             sum += values[23 - local_id];
             barrier(CLK_LOCAL_MEM_FENCE);
-        }
+            skips = local_id % 3;
+        } while (round < 3 + get_group_id(0));
         out[id] = sum;";
     check_each(24, body, |id| {
         let (group, local) = (id / 24, id % 24);
-        local % 3 * 1000 + (0..3 + group).map(|round| group * 24 + 23 - local + round).sum::<u32>()
+        (0..3 + group).map(|round| local % 3 * 1000 + group * 24 + 23 - local + round).sum::<u32>()
     });
 }
 
