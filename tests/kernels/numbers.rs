@@ -35,7 +35,8 @@ fn special_values_survive_identities() {
     let out = cl.zeros::<f32>(16);
     kernel.args(&[&out, &cl.buffer(&inputs)]).run(&[4]);
     let nan = f32::NAN;
-    let expected = [[0.0, -0.0, 0.0, 2.0], [inputs[1], nan, nan, -inputs[1]], [nan, nan, nan, 1.0], [-3.0, -0.0, 0.0, 2.0]];
+    let expected =
+        [[0.0, -0.0, 0.0, 2.0], [inputs[1], nan, nan, -inputs[1]], [nan, nan, nan, 1.0], [-3.0, -0.0, 0.0, 2.0]];
     assert_eq!(format!("{:?}", out.read()), format!("{:?}", expected.concat()));
 }
 
@@ -59,4 +60,55 @@ fn a_remainder_has_the_sign_of_the_dividend() {
     let body = "int x = (int)id * 5 - 40, y = id % 2 ? 7 : -3;
         out[id] = x % y * 10000 + (char)x % (char)y * 100 + (long)x % y;";
     check_each(8, body, |id| ((id as i32 * 5 - 40) % if id % 2 == 1 { 7 } else { -3 } * 10101) as u32);
+}
+
+/// Applies `operation` of `x` and each constant `c` to awkward values of `x`, and gives each `x`, `c` and result.
+fn with_constants(ty: &str, constants: &[i64], operation: &str) -> Vec<(i64, i64, i64)> {
+    let cl = Cl::new();
+    let lines = constants.iter().map(|&c| format!("{{ const {ty} c = {}ul; *out++ = {operation}; }}\n", c as u64));
+    let kernel = cl.kernel(format!(
+        "kernel void f(global long *out, global const long *in) {{
+            {ty} x = in[get_global_id(0)];
+            out += get_global_id(0) * {};
+            {}
+        }}",
+        constants.len(),
+        lines.collect::<String>()
+    ));
+    let mut random = fastrand::Rng::with_seed(1);
+    let edges = (0..64).flat_map(|bit| [-1, 0, 1].map(|step| (-1i64 << bit).wrapping_add(step))).flat_map(|x| [x, !x]);
+    let inputs: Vec<_> = edges.chain((0..640).map(|at| random.i64(..) >> (at % 64))).collect();
+    let out = cl.zeros::<i64>(inputs.len() * constants.len());
+    kernel.args(&[&out, &cl.buffer(&inputs)]).run(&[inputs.len()]);
+    let pairs = inputs.iter().flat_map(|&x| constants.iter().map(move |&c| (x, c)));
+    pairs.zip(out.read()).map(|((x, c), result)| (x, c, result)).collect()
+}
+
+#[test]
+fn division_by_a_constant_is_exact() {
+    let divisors =
+        [2, 3, 7, 9, 14, 64, 641, 100_003, -2, -3, -7, 0x7fff_ffff, -0x8000_0000, i64::MAX - 2, i64::MIN + 4];
+    macro_rules! check {
+        ($($name:literal: $type:ty),*) => {$(
+            let usable: Vec<_> = divisors.into_iter().filter(|&c| c as $type != 0 && c as $type != !0).collect();
+            for (x, c, result) in with_constants($name, &usable, "x / c ^ (long)(x % c) << 7") {
+                let (x, c) = (x as $type, c as $type);
+                assert_eq!(result, (x / c) as i64 ^ ((x % c) as i64) << 7, "{x} by {c} as {}", $name);
+            }
+        )*};
+    }
+    check!("char": i8, "ushort": u16, "int": i32, "uint": u32, "long": i64, "ulong": u64);
+}
+
+#[test]
+fn rotations_and_funnel_shifts_take_any_count() {
+    let counts = [1, 13, 31, 32, 33, 63];
+    for (x, c, result) in with_constants("ulong", &counts, "rotate(x, c) + (x * 3 >> c | ~x << 64 - c)") {
+        let (x, c) = (x as u64, c as u32);
+        assert_eq!(result as u64, x.rotate_left(c).wrapping_add(x.wrapping_mul(3) >> c | !x << (64 - c)));
+    }
+    for (x, c, result) in with_constants("uint", &counts, "rotate(x, c) ^ __builtin_rotateright32(x, x + c)") {
+        let (x, c) = (x as u32, c as u32);
+        assert_eq!(result as u32, x.rotate_left(c) ^ x.rotate_right(x.wrapping_add(c)));
+    }
 }

@@ -82,7 +82,11 @@ fn a_load_that_no_work_item_reaches_is_not_made() {
 
 #[test]
 fn overlapping_moves_go_either_way() {
-    for space in ["global uchar *p = data + id * 600;", "uchar p[600];", "local uchar all[2400]; local uchar *p = all + id * 600;"] {
+    for space in [
+        "global uchar *p = data + id * 600;",
+        "uchar p[600];",
+        "local uchar all[2400]; local uchar *p = all + id * 600;",
+    ] {
         let cl = Cl::new();
         let kernel = cl.kernel(format!(
             "kernel void f(global uchar *data) {{

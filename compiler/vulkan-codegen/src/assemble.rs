@@ -57,7 +57,10 @@ fn execution_modes(b: &Builder, main: Word, target: &VulkanTarget, interface: &I
     };
     // A `WorkgroupSize` constant takes precedence over this.
     add(ExecutionMode::LocalSize, &interface.block.unwrap_or([1; 3]));
-    if target.maximal_reconvergence && b.blocks().iter().any(|block| block.convergent) && b.requires(Capability::GroupNonUniform) {
+    if target.maximal_reconvergence
+        && b.blocks().iter().any(|block| block.convergent)
+        && b.requires(Capability::GroupNonUniform)
+    {
         b.extension("SPV_KHR_maximal_reconvergence");
         add(ExecutionMode::MaximallyReconvergesKHR, &[]);
     }

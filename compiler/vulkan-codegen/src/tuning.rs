@@ -10,6 +10,8 @@ pub struct Tuning {
     /// Each scalar of an access is one gather or scatter, which costs the same for 32 and 64 bits. There is no gather
     /// of narrower scalars, but a branch for each lane.
     pub gathers: bool,
+    /// Half of a 64-bit shift is one instruction, which the driver does not find in a rotation's shifts and `or`.
+    pub shifts_word_pairs: bool,
     /// The driver drops an addition of +0, which must turn -0 into +0. Lavapipe 25 does, whatever the float controls.
     pub drops_added_zero: bool,
     /// A private array of up to this many elements is indexed with selects.
@@ -19,6 +21,12 @@ pub struct Tuning {
 impl Tuning {
     pub fn of(target: &Target) -> Self {
         let is_lavapipe = target.vendor == Vendor::Lavapipe;
-        Self { ordered_sub_groups: is_lavapipe.then_some(target.sub_group_size), gathers: is_lavapipe, drops_added_zero: is_lavapipe, selected_elements: 16 }
+        Self {
+            ordered_sub_groups: is_lavapipe.then_some(target.sub_group_size),
+            gathers: is_lavapipe,
+            shifts_word_pairs: target.vendor == Vendor::Nvidia,
+            drops_added_zero: is_lavapipe,
+            selected_elements: 16,
+        }
     }
 }

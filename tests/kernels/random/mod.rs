@@ -23,13 +23,12 @@ fn random_programs_agree_with_the_host() {
     let (first, end) = seeds.split_once("..").expect("SEEDS is a range");
     let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
     let cl = Cl::new();
-    let is_generic = cl.try_build("kernel void f(global int *p) { *(generic int *)p = 0; }", "-cl-std=CL3.0").is_ok();
-    let failed: Vec<_> = seeds.chunks(BATCH).flat_map(|batch| disagreements(&cl, batch, is_generic)).collect();
+    let failed: Vec<_> = seeds.chunks(BATCH).flat_map(|batch| disagreements(&cl, batch)).collect();
     assert_eq!(failed, [0; 0], "these seeds' results differ from the host's");
 }
 
-fn disagreements(cl: &Cl, seeds: &[u64], is_generic: bool) -> Vec<u64> {
-    let kernels: Vec<_> = seeds.iter().map(|&seed| program::generate(seed, is_generic)).collect();
+fn disagreements(cl: &Cl, seeds: &[u64]) -> Vec<u64> {
+    let kernels: Vec<_> = seeds.iter().map(|&seed| program::generate(seed)).collect();
     let source = format!("{PRELUDE}{}", kernels.concat());
     let expected = run_on_host(&source, seeds);
     let program = cl.build(&source, "-w -cl-std=CL3.0");

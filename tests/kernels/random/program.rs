@@ -114,7 +114,7 @@ impl Generator {
 }
 
 /// A kernel named `k` and the seed.
-pub fn generate(seed: u64, is_generic: bool) -> String {
+pub fn generate(seed: u64) -> String {
     let mut it = Generator {
         rng: Rng::with_seed(seed),
         variables: vec![Type::UINT],
@@ -133,7 +133,7 @@ pub fn generate(seed: u64, is_generic: bool) -> String {
     // With an odd stride, neighbours' slices share words.
     let (stride, align) = it.pick(&[(SLICE + 1, 1), (SLICE + 2, 2), (SLICE + 4, 4), (SLICE, 16)]);
     let named = [("p", "private", 16), ("l", "local", align), ("g", "global", 16), ("q", "generic", align)];
-    let count = if is_generic && it.rng.bool() { 4 } else { 3 };
+    let count = if it.rng.bool() { 4 } else { 3 };
     it.memories = named[..count].iter().map(|&(name, space, align)| Memory { name, space, align }).collect();
 
     let ([private, local], slices, elements) = (it.arrays, ITEMS * stride, ITEMS * ARRAY_LENGTH);

@@ -52,6 +52,33 @@ impl Builder {
         self.resize(self.lshr(padded, u64::from(padded.bits() - x.bits())), x.ty)
     }
 
+    /// [`Self::funnel_shift`] of 32 bits, or of 64 by a constant, with each word as one half of a 64-bit shift.
+    pub fn funnel_shift_by_words(&self, direction: IntOp, high: Value, low: Value, count: Value) -> Value {
+        let (ty, is_left) = (high.ty, direction == IntOp::Shl);
+        let window = |words: &[Value], count| {
+            let shifted = self.int_op(direction, self.repack(words, [Ty::I64])[0], self.resize(count, Ty::I64));
+            self.halves(shifted)[usize::from(is_left)]
+        };
+        match self.as_constant(count) {
+            _ if ty == Ty::I32 => window(&[low, high], self.and(count, 31)),
+            Some(count) if ty == Ty::I64 => {
+                let words = [self.halves(low), self.halves(high)].concat();
+                let skipped = usize::from(is_left != (count & 32 != 0));
+                let result = |at: usize| match count % 32 {
+                    0 => words[at + usize::from(is_left)],
+                    bits => window(&words[at..at + 2], self.u32(bits as u32)),
+                };
+                self.repack(&[result(skipped), result(skipped + 1)], [ty])[0]
+            }
+            _ => self.funnel_shift(direction, high, low, count),
+        }
+    }
+
+    /// The low and the high word of 64 bits.
+    fn halves(&self, x: Value) -> Vec<Value> {
+        self.decompose(self.raw(Op::Bitcast, self.vector_type(Ty::I32, 2), vec![x.operand()]), Ty::I32, 2)
+    }
+
     /// The upper half of `high:low` shifted left, or its lower half shifted right, by `count` modulo the width.
     pub fn funnel_shift(&self, direction: IntOp, high: Value, low: Value, count: Value) -> Value {
         let (ty, bits) = (high.ty, u64::from(high.bits()));

@@ -112,11 +112,8 @@ impl Builder {
             IntOp::Mul => wrapping(Op::IMul, x, y),
             IntOp::Shl => wrapping(Op::ShiftLeftLogical, x, y),
             IntOp::AShr => wrapping(Op::ShiftRightArithmetic, extend(x), y),
-            IntOp::SDiv => wrapping(Op::SDiv, extend(x), extend(y)),
-            // Vulkan leaves `OpSRem` of a negative operand undefined.
-            IntOp::SRem => self.sub(x, self.mul(self.int_op(IntOp::SDiv, x, y), y)),
-            IntOp::UDiv => self.op(Op::UDiv, ty, &[x, y]),
-            IntOp::URem => self.op(Op::UMod, ty, &[x, y]),
+            IntOp::UDiv | IntOp::SDiv => self.quotient(op == IntOp::SDiv, x, y),
+            IntOp::URem | IntOp::SRem => self.remainder(op == IntOp::SRem, x, y),
             IntOp::And => self.op(Op::BitwiseAnd, ty, &[x, y]),
             IntOp::Or => self.op(Op::BitwiseOr, ty, &[x, y]),
             IntOp::Xor => self.op(Op::BitwiseXor, ty, &[x, y]),

@@ -2,6 +2,7 @@
 
 mod bits;
 mod convert;
+mod division;
 mod float;
 mod integer;
 mod overflow;

@@ -7,7 +7,7 @@ use super::values::{lanewise, scalar_type};
 use super::{Emitter, Scalars, unsupported};
 use crate::Result;
 use crate::arithmetic::IntOp;
-use crate::ir::{Ty, Value};
+use crate::ir::{Builder, Ty, Value};
 
 /// They only inform the optimiser, or stop a program that has gone wrong.
 const IGNORED: [&str; 9] = [
@@ -108,8 +108,15 @@ impl Emitter<'_> {
             "cttz" => b.trailing_zeros(x[0]),
             "bitreverse" => b.reverse_bits(x[0]),
             "bswap" => b.swap_bytes(x[0]),
-            "fshl" => b.funnel_shift(IntOp::Shl, x[0], x[1], x[2]),
-            "fshr" => b.funnel_shift(IntOp::LShr, x[0], x[1], x[2]),
+            "fshl" | "fshr" => {
+                let direction = if name == "fshl" { IntOp::Shl } else { IntOp::LShr };
+                let shift = if self.memory.tuning.shifts_word_pairs {
+                    Builder::funnel_shift_by_words
+                } else {
+                    Builder::funnel_shift
+                };
+                shift(b, direction, x[0], x[1], x[2])
+            }
             _ => {
                 let (op, is_signed) = signed_op(name.strip_suffix(".sat")?)?;
                 b.saturating(op, is_signed, x[0], x[1])

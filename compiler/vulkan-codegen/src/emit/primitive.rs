@@ -61,7 +61,7 @@ impl Emitter<'_> {
             "group_id" => self.built_in(BuiltIn::WorkgroupId, 3)[dimension()?],
             "block_size" => self.block_size(dimension()?),
             "sub_group_id" => self.sub_group_built_in(BuiltIn::SubgroupId),
-"sub_group_local_id" => self.sub_group_built_in(BuiltIn::SubgroupLocalInvocationId),
+            "sub_group_local_id" => self.sub_group_built_in(BuiltIn::SubgroupLocalInvocationId),
             "space_of" => space_of(b, self.scalar(call.operand(0))?),
             _ => return unsupported(format_args!("the primitive __trefoil_{name}")),
         }])

@@ -18,7 +18,9 @@ use crate::ir::{Ty, Value};
 impl Emitter<'_> {
     pub(super) fn glsl_call(&self, call: llvm::Value, name: &str) -> Result<Scalars> {
         let class = grammar::GLSL_STD_450_INSTRUCTION_TABLE.iter().find(|class| class.opname == name);
-let Some(op) = class.and_then(|class| GlslStd450Op::from_u32(class.opcode.into())) else { return unsupported(format_args!("GLSL's {name}")) };
+        let Some(op) = class.and_then(|class| GlslStd450Op::from_u32(class.opcode.into())) else {
+            return unsupported(format_args!("GLSL's {name}"));
+        };
         let operands: Vec<_> = self.arguments(call)?.iter().map(|it| Operand::IdRef(self.b.compose(it))).collect();
         self.results(call, |ty| self.b.raw_glsl(op, ty, operands))
     }
