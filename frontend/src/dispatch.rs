@@ -39,7 +39,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
     launch: clEnqueueNDRangeKernel clEnqueueTask clGetKernelSuggestedLocalWorkSize;
     memory: clRetainMemObject clReleaseMemObject clSetMemObjectDestructorCallback clGetMemObjectInfo
         clEnqueueUnmapMemObject clEnqueueMigrateMemObjects;
-    optional: clCreateSubDevices clSetProgramReleaseCallback clEnqueueNativeKernel;
+    optional: clCreateSubDevices clSetCommandQueueProperty clSetProgramReleaseCallback clEnqueueNativeKernel;
     pipe: clCreatePipe clGetPipeInfo;
     platform: clGetPlatformIDs clGetPlatformInfo clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform
         clUnloadPlatformCompiler clUnloadCompiler;
@@ -48,7 +48,7 @@ pub static DISPATCH: cl_icd_dispatch = table! {
         clLinkProgram;
     program_info: clGetProgramInfo clGetProgramBuildInfo;
     queue: clCreateCommandQueue clCreateCommandQueueWithProperties clRetainCommandQueue clReleaseCommandQueue
-        clGetCommandQueueInfo clSetCommandQueueProperty clFlush clFinish clEnqueueMarkerWithWaitList
+        clGetCommandQueueInfo clFlush clFinish clEnqueueMarkerWithWaitList
         clEnqueueBarrierWithWaitList clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents;
     sampler: clCreateSampler clCreateSamplerWithProperties clRetainSampler clReleaseSampler clGetSamplerInfo;
     svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap

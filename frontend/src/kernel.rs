@@ -31,12 +31,12 @@ impl Kernel {
 #[apply(entry_point)]
 fn clCreateKernel(program: &Object<Program>, name: Option<&CStr>) -> Result<Ref<Kernel>> {
     let name = name.ok_or_else(|| error!(InvalidValue, "kernel_name is NULL"))?;
-    Ok(Object::new(Kernel { core: CoreKernel::new(&program.core, name.to_bytes())?, program: program.share() }))
+    Ok(Object::new(Kernel { core: program.with_executable(|it| CoreKernel::new(it, name.to_bytes()))?, program: program.share() }))
 }
 
 #[apply(entry_point)]
 fn clCreateKernelsInProgram(program: &Object<Program>, kernels: Listing<cl_kernel>) -> Result<()> {
-    let all = CoreKernel::all(&program.core)?;
+    let all = program.with_executable(CoreKernel::all)?;
     let count = all.len();
     let room = kernels.room();
     ensure!(

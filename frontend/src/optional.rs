@@ -18,6 +18,16 @@ fn clCreateSubDevices(
 }
 
 #[apply(entry_point)]
+fn clSetCommandQueueProperty(
+    _queue: &Object<Queue>,
+    _flags: cl_command_queue_properties,
+    _enable: bool,
+    _old_flags: Out<cl_command_queue_properties>,
+) -> Result<()> {
+    absent("OpenCL 1.0's queues, whose properties can change")
+}
+
+#[apply(entry_point)]
 fn clSetProgramReleaseCallback(
     _program: &Object<Program>,
     _notify: Option<unsafe extern "C" fn(cl_program, *mut c_void)>,

@@ -1,6 +1,7 @@
 //! Making, building, compiling and linking programs.
 
-use trefoil_core::{Binary, Program as CoreProgram};
+use trefoil_core::{Binary, BuildStatus, Program as CoreProgram};
+use trefoil_protocol::ModuleKind;
 
 use crate::device::validate_device;
 use crate::prelude::*;
@@ -16,6 +17,20 @@ impl Kind for Program {
 
     fn context(&self) -> Option<&Arc<trefoil_core::Context>> {
         Some(&self.context.core)
+    }
+}
+
+impl Program {
+    /// Applications take kernels from an executable binary without building it, so that is done for them.
+    pub fn with_executable<T>(&self, action: impl Fn(&Arc<CoreProgram>) -> Result<T>) -> Result<T> {
+        action(&self.core).or_else(|error| {
+            let is_only_loaded = |device: &&trefoil_core::Device| {
+                let build = self.core.build_info(device);
+                build.status == BuildStatus::None && build.kind == Some(ModuleKind::Executable)
+            };
+            let loaded: Devices = self.core.devices().iter().copied().filter(is_only_loaded).collect();
+            if loaded.is_empty() { Err(error) } else { self.core.build(&loaded, b"").and_then(|()| action(&self.core)) }
+        })
     }
 }
 

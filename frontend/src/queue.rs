@@ -150,21 +150,6 @@ fn clGetCommandQueueInfo(queue: &Object<Queue>, name: cl_command_queue_info, rep
     }
 }
 
-/// OpenCL 1.0's way to change a queue, which later versions may refuse. What changes nothing is granted.
-#[apply(entry_point)]
-fn clSetCommandQueueProperty(
-    queue: &Object<Queue>,
-    flags: cl_command_queue_properties,
-    enable: bool,
-    old_flags: Out<cl_command_queue_properties>,
-) -> Result<()> {
-    validate_known(flags, HOST_FLAGS)?;
-    let wanted = if enable { queue.flags | flags } else { queue.flags & !flags };
-    ensure!(wanted == queue.flags, InvalidOperation, "a queue's properties stay {:#x}, as it was made", queue.flags);
-    old_flags.set(queue.flags);
-    Ok(())
-}
-
 #[apply(entry_point)]
 fn clFlush(queue: &Object<Queue>) -> Result<()> {
     queue.validate_on_host()?;

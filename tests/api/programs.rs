@@ -121,3 +121,13 @@ fn the_callback_sees_how_the_build_ended() {
         assert_eq!(status, expected);
     }
 }
+
+#[test]
+fn an_executable_binary_gives_kernels_without_a_build() {
+    let scene = Scene::default();
+    let program = scene.cl.program_from_binary(&scene.program().binary()).unwrap();
+    program.kernel("fill").args(&[scene.buffer(), &5]).run(&[1]);
+    assert_eq!(scene.buffer().read()[0], 5);
+    let compiled = scene.cl.program_from_binary(&object(&scene).binary()).unwrap();
+    assert_eq!(compiled.try_kernel("fill").code(), CL_INVALID_PROGRAM_EXECUTABLE);
+}

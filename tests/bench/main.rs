@@ -1,6 +1,7 @@
 //! Times the first device of whichever OpenCL driver the loader finds, and checks every result. Each row is the median
 //! of several runs, after a warm-up.
 
+mod command_buffers;
 mod compare;
 mod images;
 mod kernels;
@@ -107,7 +108,7 @@ fn main() -> std::io::Result<()> {
     let has_fp64 = bench.cl.has_extension("cl_khr_fp64");
     let has_images = bench.cl.device_info(CL_DEVICE_IMAGE_SUPPORT).value::<u32>() != 0;
     let groups =
-        [(true, runtime::ROWS), (true, kernels::ROWS), (has_fp64, kernels::FP64_ROWS), (has_images, images::ROWS)];
+        [(true, runtime::ROWS), (true, kernels::ROWS), (has_fp64, kernels::FP64_ROWS), (has_images, images::ROWS), (bench.cl.has_extension("cl_khr_command_buffer"), command_buffers::ROWS)];
     for &(name, measure) in groups.into_iter().filter(|&(is_offered, _)| is_offered).flat_map(|(_, rows)| rows) {
         if arguments.rows.is_empty() || arguments.rows.iter().any(|start| name.starts_with(start)) {
             let micros = measure(&bench).as_secs_f64() * 1e6;

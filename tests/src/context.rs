@@ -1,18 +1,32 @@
 //! Trefoil's platform, and a context with a queue on its first device.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::{Arc, Mutex};
 
 use crate::*;
 
+/// Trefoil's platform, or else the first.
+fn best_platform() -> Option<cl_platform_id> {
+    let (mut platforms, mut count) = ([null_mut(); 16], 0);
+    call!(clGetPlatformIDs(platforms.len() as u32, platforms.as_mut_ptr(), &mut count));
+    platforms.into_iter().take(count as usize).min_by_key(|platform| !is_trefoil(platform))
+}
+
+fn is_trefoil(platform: &cl_platform_id) -> bool {
+    info!(clGetPlatformInfo(*platform, CL_PLATFORM_VENDOR)).text() == "Trefoil"
+}
+
 /// Trefoil's platform. A test that would run on another driver fails here.
 pub fn platform() -> cl_platform_id {
-    let mut platforms = [null_mut(); 16];
-    let mut count = 0;
-    call!(clGetPlatformIDs(platforms.len() as u32, platforms.as_mut_ptr(), &mut count));
-    let is_trefoil = |&platform: &_| info!(clGetPlatformInfo(platform, CL_PLATFORM_VENDOR)).text() == "Trefoil";
-    let found = platforms.into_iter().take(count as usize).find(is_trefoil);
-    found.expect("the ICD loader does not find Trefoil: run the tests with scripts/test")
+    best_platform().filter(is_trefoil).expect("the ICD loader does not find Trefoil: run the tests with scripts/test")
+}
+
+/// The address of an extension's function. A benchmark gets that of the driver that it runs on.
+pub fn extension_symbol(name: &str) -> usize {
+    let (platform, c_name) = (best_platform().expect("a platform"), CString::new(name).expect("a name without NUL"));
+    let address = call!(clGetExtensionFunctionAddressForPlatform(platform, c_name.as_ptr()));
+    assert!(!address.is_null(), "the platform has no {name}");
+    address as usize
 }
 
 /// All of Trefoil's devices; at least one.

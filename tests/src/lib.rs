@@ -29,7 +29,7 @@ pub use std::ptr::{null, null_mut};
 pub use buffer::Buffer;
 pub use child::{ChildOutput, in_child};
 pub use command_buffer::CommandBuffer;
-pub use context::{Cl, devices, platform};
+pub use context::{Cl, devices, extension_symbol, platform};
 pub use event::Event;
 pub use kernel::{Argument, Kernel, Local, Null, Range, Value};
 pub use opencl_sys::*;

@@ -39,11 +39,10 @@ pub fn typed<F>(address: usize, _slot: fn(&cl_icd_dispatch) -> Option<F>) -> F {
 #[macro_export]
 macro_rules! extension {
     ($function:ident: fn($($parameter:ty),*) -> $returned:ty) => {{
-        let name = concat!(stringify!($function), "\0").as_ptr().cast();
-        let address = $crate::call!(clGetExtensionFunctionAddressForPlatform($crate::platform(), name));
-        assert!(!address.is_null(), "the platform has no {}", stringify!($function));
+        static ADDRESS: std::sync::LazyLock<usize> =
+            std::sync::LazyLock::new(|| $crate::extension_symbol(stringify!($function)));
         // SAFETY: the test declares the type that the extension's specification gives.
-        unsafe { std::mem::transmute::<*mut std::ffi::c_void, extern "C" fn($($parameter),*) -> $returned>(address) }
+        unsafe { std::mem::transmute::<usize, extern "C" fn($($parameter),*) -> $returned>(*ADDRESS) }
     }};
 }
 

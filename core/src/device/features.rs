@@ -192,3 +192,19 @@ impl Feature {
         self.side != Side::Api
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_exactly_these_features() {
+        let mut rows = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for feature in TABLE {
+            rows.entry((feature.need.0 != ANY.0, feature.need.0)).or_default().push(format!("`{}`", feature.name));
+        }
+        let table: String = rows.iter().map(|((_, need), names)| format!("| {need} | {} |\n", names.join(", "))).collect();
+        let manual = include_str!("../../../docs/features.md");
+        assert!(manual.contains(&format!("|---|---|\n{table}\n")), "docs/features.md must have these rows:\n{table}");
+    }
+}

@@ -8,7 +8,6 @@ mod arguments;
 mod objects;
 
 use std::collections::BTreeMap;
-use std::ffi::CString;
 
 use trefoil_tests::*;
 
@@ -32,13 +31,8 @@ impl Signature {
         let (call, result) = line.split_once(" => ").map_or((line, None), |(call, result)| (call, Some(result)));
         let mut words = call.split(' ');
         let name = words.next().unwrap();
-        let address = match name.ends_with("KHR") || name.ends_with("EXT") {
-            true => {
-                call!(clGetExtensionFunctionAddressForPlatform(platform(), CString::new(name).unwrap().as_ptr())).addr()
-            }
-            false => symbol(name),
-        };
-        assert_ne!(address, 0, "{name} is missing");
+        let is_extension = name.ends_with("KHR") || name.ends_with("EXT");
+        let address = if is_extension { extension_symbol(name) } else { symbol(name) };
         Self { name, address, words: words.collect(), result }
     }
 

@@ -1,7 +1,7 @@
 //! The objects that random calls work on: some that stay, the latest that calls have made, and some released ones.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 
 use trefoil_tests::*;
 
@@ -32,10 +32,7 @@ pub struct Objects {
 fn change_count(verb: &str, kind: &str, handle: usize) {
     let address = match kind {
         "platform" | "mapped" | "command" => return,
-        "recording" => {
-            let name = CString::new(format!("cl{verb}CommandBufferKHR")).unwrap();
-            call!(clGetExtensionFunctionAddressForPlatform(platform(), name.as_ptr())).addr()
-        }
+        "recording" => extension_symbol(&format!("cl{verb}CommandBufferKHR")),
         "queue" => symbol(&format!("cl{verb}CommandQueue")),
         "mem" => symbol(&format!("cl{verb}MemObject")),
         _ => symbol(&format!("cl{verb}{}{}", kind[..1].to_uppercase(), &kind[1..])),
