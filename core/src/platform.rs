@@ -10,7 +10,8 @@ pub struct Platform {
 
 impl Platform {
     pub const NAME: &str = "Trefoil";
-    pub const OPENCL_VERSION: Version = Version(3, 0, 0);
+    /// A device that lacks something of this version has 3.0.
+    pub const OPENCL_VERSION: Version = Version(3, 1, 0);
     pub const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 
     /// Keeps the devices for the rest of the process, since applications release objects from late destructors.

@@ -48,8 +48,8 @@ pub static DISPATCH: cl_icd_dispatch = table! {
         clLinkProgram;
     program_info: clGetProgramInfo clGetProgramBuildInfo;
     queue: clCreateCommandQueue clCreateCommandQueueWithProperties clRetainCommandQueue clReleaseCommandQueue
-        clGetCommandQueueInfo clFlush clFinish clEnqueueMarkerWithWaitList
-        clEnqueueBarrierWithWaitList clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents;
+        clGetCommandQueueInfo clFlush clFinish clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList
+        clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents;
     sampler: clCreateSampler clCreateSamplerWithProperties clRetainSampler clReleaseSampler clGetSamplerInfo;
     svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
         clEnqueueSVMMigrateMem clSetKernelArgSVMPointer clSetKernelExecInfo;
@@ -89,13 +89,13 @@ pub fn extension_function(name: Option<&CStr>) -> *mut c_void {
         b"clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
         b"clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
         b"clGetKernelSuggestedLocalWorkSizeKHR" => launch::clGetKernelSuggestedLocalWorkSize as _,
-        b"clSetKernelArgDevicePointerEXT" => device_address::clSetKernelArgDevicePointerEXT as _,
         name => by_name! { name;
             command_buffer: clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
                 clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR;
             commands: clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
                 clCommandFillBufferKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandCopyBufferToImageKHR
                 clCommandFillImageKHR clCommandSVMMemcpyKHR clCommandSVMMemFillKHR;
+            device_address: clSetKernelArgDevicePointerEXT;
             mutable: clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR;
         },
     }

@@ -31,7 +31,10 @@ impl Kernel {
 #[apply(entry_point)]
 fn clCreateKernel(program: &Object<Program>, name: Option<&CStr>) -> Result<Ref<Kernel>> {
     let name = name.ok_or_else(|| error!(InvalidValue, "kernel_name is NULL"))?;
-    Ok(Object::new(Kernel { core: program.with_executable(|it| CoreKernel::new(it, name.to_bytes()))?, program: program.share() }))
+    Ok(Object::new(Kernel {
+        core: program.with_executable(|it| CoreKernel::new(it, name.to_bytes()))?,
+        program: program.share(),
+    }))
 }
 
 #[apply(entry_point)]

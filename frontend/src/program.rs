@@ -53,12 +53,6 @@ fn validate_devices(list: &List<Device>, owner: &str, owned: &[&'static trefoil_
     Ok(if devices.is_empty() { owned.to_vec() } else { devices })
 }
 
-fn validate_takes_il(devices: &[&trefoil_core::Device]) -> Result<()> {
-    let takes_il = devices.iter().any(|device| !device.limits().spirv_versions.is_empty());
-    ensure!(takes_il, InvalidOperation, "none of the devices takes an intermediate language");
-    Ok(())
-}
-
 /// # Safety
 ///
 /// `texts` must be NULL or an array of more than `index` C strings.
@@ -93,7 +87,6 @@ fn clCreateProgramWithSource(
 
 #[apply(entry_point)]
 fn clCreateProgramWithIL(context: &Object<Context>, il: In<c_void>, length: usize) -> Result<Ref<Program>> {
-    validate_takes_il(context.devices())?;
     ensure!(length > 0, InvalidValue, "the length is 0");
     // SAFETY: `il` has `length` bytes.
     let il = unsafe { il.bytes(length, "il") }?;
@@ -167,7 +160,6 @@ fn clSetProgramSpecializationConstant(
     size: usize,
     value: In<c_void>,
 ) -> Result<()> {
-    validate_takes_il(program.core.devices())?;
     // SAFETY: the value has `size` bytes.
     program.core.set_specialization_constant(id, unsafe { value.bytes(size, "spec_value") }?)
 }

@@ -8,7 +8,7 @@ use crate::prelude::*;
 const ALWAYS: &str = "__opencl_c_int64";
 
 const CAPABILITIES: &[(&str, &[Capability])] = &[
-    (ALWAYS, &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16]),
+    (ALWAYS, &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, UniformDecoration, Vector16]),
     ("__opencl_c_device_enqueue", &[DeviceEnqueue]),
     ("__opencl_c_ext_fp32_global_atomic_add", &[AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT]),
     ("__opencl_c_ext_fp64_global_atomic_add", &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
@@ -62,6 +62,6 @@ pub fn instruction_sets(device: &Device) -> Vec<*const c_char> {
 
 /// Each once.
 fn offered<T: Copy + Ord>(device: &Device, table: &[(&str, &[T])]) -> impl Iterator<Item = T> {
-    let rows = table.iter().filter(|(feature, _)| device.has("cl_khr_spirv_queries") && device.has(feature));
+    let rows = table.iter().filter(|(feature, _)| device.has(feature));
     rows.flat_map(|(_, entries)| entries.iter().copied()).collect::<std::collections::BTreeSet<_>>().into_iter()
 }

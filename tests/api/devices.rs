@@ -126,3 +126,34 @@ fn a_device_filter_that_matches_nothing_leaves_a_platform_without_devices() {
     });
     assert!(output.stderr.contains("is not offered: TREFOIL_DEVICE asks for \"no such device\""), "{output:?}");
 }
+
+#[test]
+fn a_device_with_sub_groups_has_all_of_opencl_3_1() {
+    let cl = Cl::new();
+    let has_sub_groups = cl.device_info(CL_DEVICE_MAX_NUM_SUB_GROUPS).value::<u32>() > 0;
+    let minor = u32::from(has_sub_groups);
+    assert_eq!(cl.device_info(CL_DEVICE_NUMERIC_VERSION).value::<u32>(), make_version(3, minor, 0));
+    let source = "kernel void f(global uint *out) {
+        *out = __OPENCL_C_VERSION__ + bit_reverse(1u << 31) + dot((uchar4)(1), (uchar4)(2)) + sub_group_rotate(0u, 0);
+    }";
+    let built = cl.try_build(source, "-cl-std=CL3.1");
+    assert_eq!(built.is_ok(), has_sub_groups, "{built:?}");
+    if let Ok(program) = built {
+        let out = cl.zeros::<u32>(1);
+        program.kernel("f").args(&[&out]).run(&[1]);
+        assert_eq!(out.read(), [319]);
+    }
+}
+
+#[test]
+fn the_spirv_queries_follow_the_features() {
+    const KERNEL: u32 = 6;
+    const FLOAT_64: u32 = 10;
+    let cl = Cl::new();
+    let capabilities = cl.device_info(CL_DEVICE_SPIRV_CAPABILITIES).values::<u32>();
+    assert!(capabilities.contains(&KERNEL));
+    assert_eq!(capabilities.contains(&FLOAT_64), cl.has_extension("cl_khr_fp64"));
+    let sets = cl.device_info(CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS).values::<usize>();
+    // SAFETY: the answer is an array of C strings.
+    assert!(sets.into_iter().any(|name| unsafe { std::ffi::CStr::from_ptr(name as _) } == c"OpenCL.std"));
+}

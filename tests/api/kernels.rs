@@ -94,3 +94,18 @@ fn an_argument_that_is_refused_leaves_the_old_one() {
     scene.fill().run(&[1]);
     assert_eq!(scene.buffer().read()[0], 7);
 }
+
+#[test]
+fn local_memory_may_be_empty() {
+    let cl = Cl::new();
+    let kernel = cl.kernel(
+        "kernel void f(global int *out, volatile local int *unused, volatile local int *used, int both) {
+            *used = 4;
+            if (both) *unused = 5;
+            *out = *used;
+        }",
+    );
+    let out = cl.zeros::<i32>(1);
+    kernel.args(&[&out, &Local(0), &Local(4), &0]).run_in_groups(&[1], &[1]);
+    assert_eq!((out.read()[0], kernel.group_info(CL_KERNEL_LOCAL_MEM_SIZE).value::<u64>()), (4, 4));
+}

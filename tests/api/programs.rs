@@ -43,6 +43,10 @@ rules! { s;
     binary_is_not_empty: from_binary(s, s.device(), &0, s.host().cast()) => CL_INVALID_VALUE;
     binary_is_not_null: from_binary(s, s.device(), &4, null()) => CL_INVALID_VALUE;
     binary_must_be_ours: s.cl.program_from_binary(SOURCE.as_bytes()) => CL_INVALID_BINARY;
+    il_must_be_given: create!(clCreateProgramWithIL(s.context(), null(), 4)) => CL_INVALID_VALUE;
+    il_must_be_spirv: s.cl.program_from_il(SOURCE.as_bytes()) => CL_INVALID_VALUE;
+    constants_are_for_il:
+        call!(clSetProgramSpecializationConstant(s.cl.program("").raw(), 0, 4, s.host())) => CL_INVALID_PROGRAM;
     built_in_kernels_are_unknown:
         create!(clCreateProgramWithBuiltInKernels(s.context(), 1, &s.device(), c"blur".as_ptr())) => CL_INVALID_VALUE;
 

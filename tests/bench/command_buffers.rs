@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use trefoil_tests::*;
-
 use crate::{Bench, Row};
 
 pub const ROWS: &[Row] = &[

@@ -107,8 +107,13 @@ fn main() -> std::io::Result<()> {
     let bench = Bench::new();
     let has_fp64 = bench.cl.has_extension("cl_khr_fp64");
     let has_images = bench.cl.device_info(CL_DEVICE_IMAGE_SUPPORT).value::<u32>() != 0;
-    let groups =
-        [(true, runtime::ROWS), (true, kernels::ROWS), (has_fp64, kernels::FP64_ROWS), (has_images, images::ROWS), (bench.cl.has_extension("cl_khr_command_buffer"), command_buffers::ROWS)];
+    let groups = [
+        (true, runtime::ROWS),
+        (true, kernels::ROWS),
+        (has_fp64, kernels::FP64_ROWS),
+        (has_images, images::ROWS),
+        (bench.cl.has_extension("cl_khr_command_buffer"), command_buffers::ROWS),
+    ];
     for &(name, measure) in groups.into_iter().filter(|&(is_offered, _)| is_offered).flat_map(|(_, rows)| rows) {
         if arguments.rows.is_empty() || arguments.rows.iter().any(|start| name.starts_with(start)) {
             let micros = measure(&bench).as_secs_f64() * 1e6;

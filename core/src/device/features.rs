@@ -77,6 +77,7 @@ const TABLE: &[Feature] = &[
     api("cl_khr_spirv_extended_debug_info", ANY),
     api("cl_khr_spirv_linkonce_odr", ANY),
     api("cl_khr_spirv_no_integer_wrap_decoration", ANY),
+    api("cl_khr_spirv_queries", ANY),
     api("cl_khr_suggested_local_work_size", ANY),
     kernel("cl_ext_float_atomics", ANY),
     kernel("cl_khr_3d_image_writes", IMAGES),
@@ -203,7 +204,8 @@ mod tests {
         for feature in TABLE {
             rows.entry((feature.need.0 != ANY.0, feature.need.0)).or_default().push(format!("`{}`", feature.name));
         }
-        let table: String = rows.iter().map(|((_, need), names)| format!("| {need} | {} |\n", names.join(", "))).collect();
+        let table: String =
+            rows.iter().map(|((_, need), names)| format!("| {need} | {} |\n", names.join(", "))).collect();
         let manual = include_str!("../../../docs/features.md");
         assert!(manual.contains(&format!("|---|---|\n{table}\n")), "docs/features.md must have these rows:\n{table}");
     }

@@ -89,7 +89,6 @@ impl Args {
                 !matches!(std::mem::replace(slot, new), Slot::Address(old, _) if old == address)
             }
             (ArgKind::Local { .. }, Arg::Local(bytes)) => {
-                ensure!(bytes > 0, InvalidArgSize, "is local memory, and its size is 0");
                 !matches!(std::mem::replace(slot, Slot::Local(bytes as u64)), Slot::Local(old) if old == bytes as u64)
             }
             (ArgKind::Queue, Arg::Queue(queue)) => {
@@ -150,7 +149,7 @@ impl Args {
                     None => ArgFact::Unknown,
                 },
                 (Slot::NullBuffer, _) => ArgFact::NullBuffer,
-                (Slot::Local(bytes), _) if locals_fit_easily => ArgFact::Local { bytes: *bytes as u32 },
+                (Slot::Local(bytes), _) if locals_fit_easily => ArgFact::Local { bytes: (*bytes as u32).max(1) },
                 (Slot::Address(address, _), _) => {
                     let align = 1 << (address | WIDEST_ACCESS_BYTES).trailing_zeros();
                     ArgFact::Buffer { align, distinct: false, small: false }
