@@ -58,13 +58,25 @@ impl Bench {
             start.elapsed()
         };
         timed(0);
-        let start = Instant::now();
-        while self.is_gpu && start.elapsed() < GPU_WARM_UP {
-            timed(0);
-        }
+        self.raise_clock();
         let mut times: Vec<Duration> = (0..runs).map(timed).collect();
         times.sort();
         times[runs / 2]
+    }
+
+    /// An idle GPU may lower its clock, and takes a while under load to raise it again.
+    fn raise_clock(&self) {
+        if !self.is_gpu {
+            return;
+        }
+        const ITEMS: usize = 1 << 22;
+        let (kernel, steps) = (self.program.kernel("collatz"), self.cl.zeros::<u32>(ITEMS));
+        kernel.args(&[&steps]);
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_millis(300) {
+            kernel.run(&[ITEMS]);
+            self.cl.finish();
+        }
     }
 
     /// An empty `local` leaves the local size to the driver.
@@ -76,9 +88,6 @@ impl Bench {
 }
 
 const RUNS: usize = 9;
-
-/// A GPU takes this long under load to reach its full clock.
-const GPU_WARM_UP: Duration = Duration::from_millis(400);
 
 fn random_words(count: usize) -> Vec<u32> {
     let mut random = fastrand::Rng::with_seed(count as u64);
