@@ -62,6 +62,15 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("generic_address_space", "generic_address_space/test_generic_address_space", &[]),
     ("subgroups", "subgroups/test_subgroups", &[]),
     ("workgroups", "workgroups/test_workgroups", &[]),
+    ("SVM", "SVM/test_svm", &[]),
+    ("pipes", "pipes/test_pipes", &[]),
+    ("device_execution", "device_execution/test_device_execution", &[]),
+    ("command_buffer", "extensions/cl_khr_command_buffer/test_cl_khr_command_buffer", &[]),
+    (
+        "mutable_dispatch",
+        "extensions/cl_khr_command_buffer/cl_khr_command_buffer_mutable_dispatch/test_cl_khr_mutable_dispatch",
+        &[],
+    ),
     ("pipes", "pipes/test_pipes", &[]),
     ("device_execution", "device_execution/test_device_execution", &[]),
 ];
