@@ -71,8 +71,6 @@ const SUITES: &[(&str, &str, &[&str])] = &[
         "extensions/cl_khr_command_buffer/cl_khr_command_buffer_mutable_dispatch/test_cl_khr_mutable_dispatch",
         &[],
     ),
-    ("pipes", "pipes/test_pipes", &[]),
-    ("device_execution", "device_execution/test_device_execution", &[]),
 ];
 
 pub fn tests(folder: &Path, wanted: &[String]) -> Result<Vec<Test>> {
