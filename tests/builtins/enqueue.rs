@@ -82,13 +82,18 @@ fn events_and_markers_order_children() {
 fn a_block_reads_the_times_of_an_event_that_it_waited_for() {
     let source = "kernel void f(global int *out) {
         global ulong *times = (global ulong *)(out + 2);
-        clk_event_t timed;
+        clk_event_t timed, late;
         enqueue_kernel(Q, ONE, 0, NULL, &timed, ^{ enqueue_kernel(Q, ONE, ^{ out[1] = 1; }); });
         capture_event_profiling_info(timed, CLK_PROFILING_COMMAND_EXEC_TIME, times);
-        enqueue_kernel(Q, ONE, 1, &timed, NULL, ^{ out[0] = 0 < times[0] && times[0] < times[1]; });
+        enqueue_kernel(Q, ONE, 0, NULL, &late, ^{});
+        enqueue_kernel(Q, ONE, 1, &timed, NULL, ^{
+            capture_event_profiling_info(late, CLK_PROFILING_COMMAND_EXEC_TIME, times + 2);
+            out[0] = 0 < times[0] && times[0] < times[1] && 0 < times[2] && times[2] == times[3];
+            release_event(late);
+        });
         release_event(timed);
     }";
-    assert_eq!(run(source, CL3, 6)[..2], [1, 1]);
+    assert_eq!(run(source, CL3, 10)[..2], [1, 1]);
 }
 
 #[test]
@@ -141,6 +146,27 @@ fn a_parent_completes_after_its_children_on_any_queue_and_from_a_binary() {
     gate.set_status(CL_COMPLETE);
     done.wait();
     assert_eq!(out.read_on(&cl.with_queue(0)), [33, 63]);
+}
+
+#[test]
+fn blocks_pass_on_images_and_samplers() {
+    let source = "kernel void f(read_only image2d_t image, sampler_t sampler, global int *out) {
+        char column = 5;
+        enqueue_kernel(Q, ONE, ^{
+            out[0] = get_image_width(image);
+            enqueue_kernel(Q, ONE, ^{ out[1] = read_imagei(image, sampler, (int2)(column, 0)).x; });
+        });
+    }";
+    let cl = Cl::new();
+    let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_SIGNED_INT32 };
+    let (flags, mut texels) = (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, [7, 8, 9]);
+    let image = create!(clCreateImage2D(cl.context(), flags, &format, 3, 1, 0, texels.as_mut_ptr().cast()));
+    let sampler = create!(clCreateSampler(cl.context(), CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST));
+    let image = Owned::new(image.unwrap(), function!(clReleaseMemObject));
+    let sampler = Owned::new(sampler.unwrap(), function!(clReleaseSampler));
+    let (_queue, out) = (default_queue(&cl), cl.zeros::<i32>(2));
+    cl.kernel_with([PRELUDE, source].concat(), CL3).args(&[&image, &sampler, &out]).run(&[1]);
+    assert_eq!(out.read(), [3, 9]);
 }
 
 #[test]

@@ -8,7 +8,8 @@
 typedef struct {
     atomic_uint references;
     atomic_int status;
-    global void *times;
+    global ulong *wanted_at;
+    ulong times[2];
 } Event;
 
 typedef struct {
@@ -68,12 +69,14 @@ NAMED("_Z21set_user_event_status12ocl_clkeventi", void, set_status, Handle handl
     if (is_valid(handle)) atomic_store_explicit(&event_of(handle)->status, status, RELAXED);
 }
 
-// The driver releases the event once it has had the times stored.
+// For a command that has yet to complete, the driver has the times stored, and then releases the event.
 NAMED("_Z28capture_event_profiling_info12ocl_clkeventiPU3AS1v", void, capture, Handle handle, int name,
-      global void *times) {
-    if (!is_valid(handle) || !times) return;
-    if (!event_of(handle)->times) retain(handle);
-    event_of(handle)->times = times;
+      global ulong *value) {
+    if (!is_valid(handle) || !value) return;
+    global Event *event = event_of(handle);
+    if (atomic_load_explicit(&event->status, RELAXED) <= CL_COMPLETE) return vstore2(vload2(0, event->times), 0, value);
+    if (!event->wanted_at) retain(handle);
+    event->wanted_at = value;
 }
 
 // The body of the block by which the driver does that. Its literal is the address and the two times.

@@ -37,6 +37,10 @@ pub const SPACE_CASTS: [(&str, u32); 3] =
 
 pub const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";
 
+/// The names of the functions that look into an image or a sampler, and that make one from what they found.
+pub const WORDS_OF: &str = "__trefoil_words_of";
+pub const FROM_WORDS: &str = "__trefoil_from_words";
+
 impl Query {
     pub fn of(symbol: &str) -> Option<Self> {
         QUERIES.iter().find(|(name, _)| *name == symbol).map(|(_, query)| *query)

@@ -22,19 +22,21 @@ pub struct MailboxHeader {
     pub max_block_items: u32,
     pub max_block: [u32; 3],
     pub local_bytes: u32,
-    /// Zero while no event has been asked for.
+    /// How many events have been asked for. None past so many is in use.
     pub events_tried: u32,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Event {
-    /// The program's, one for each mention in a record, and one for `times`. With none, the event is free.
+    /// The program's, one for each mention in a record, and one for `wanted_at`. With none, the event is free.
     pub references: u32,
     /// Positive until it has ended.
     pub status: i32,
-    /// Where the program wants the command's times, or 0.
-    pub times: u64,
+    /// Where the program wants the times once there are any, or 0.
+    pub wanted_at: u64,
+    /// The nanoseconds from the command's start to its end, and to its completion.
+    pub times: [u64; 2],
 }
 
 /// It is followed by the wait list and the sizes of the `local` arguments, 8 bytes each, and then the block's literal.

@@ -49,6 +49,8 @@ pub struct KernelInfo {
     pub private_bytes: u64,
     /// The kernel may see how the grid is cut into groups, so the driver may not pad, reshape or coarsen them.
     pub observes_group: bool,
+    /// It takes an image, or is a block that captures one.
+    pub uses_images: bool,
     /// An estimate of the instructions that one work-item runs, or `None` with a loop of unknown length.
     pub cost: Option<u32>,
 }

@@ -70,10 +70,10 @@ impl Mailbox {
         self.queues.iter().find(|(own, _)| std::ptr::eq(&**own, queue)).map_or(0, |(_, records)| records.address())
     }
 
-    /// Empty if no kernel has made one yet.
+    /// Those that may be in use.
     pub(super) fn events(&self) -> Vec<Event> {
         let header: MailboxHeader = read(&self.block, 0, 1)[0];
-        read(&self.block, EVENTS_OFFSET, if header.events_tried == 0 { 0 } else { EVENTS })
+        read(&self.block, EVENTS_OFFSET, EVENTS.min(header.events_tried as usize))
     }
 
     pub(super) fn set_events(&self, events: &[Event]) {
@@ -109,7 +109,7 @@ fn parse(words: &[u64]) -> Option<Letter> {
     let (fixed, rest) = words.split_at_checked(size_of::<Record>() / 8)?;
     let record: Record = bytemuck::cast_slice(fixed)[0];
     let (waits, rest) = rest.split_at_checked(record.waits as usize)?;
-    let index = |handle: u64| (1..=EVENTS as u64).contains(&handle).then(|| handle as usize - 1);
+    let index = |handle: u64| (handle as usize).checked_sub(1);
     let call = || {
         let (local_bytes, literal) = rest.split_at_checked(record.locals as usize)?;
         let literal = bytemuck::cast_slice(literal).get(..record.literal_bytes as usize)?.to_vec();

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use trefoil_pipe::host_time_ns;
 use trefoil_protocol::enqueue::Event as DeviceEvent;
 
@@ -16,8 +15,6 @@ pub(super) struct Tree {
     waiting: Vec<(usize, Letter)>,
     /// The mailbox's events, as read after the last round.
     pub events: Vec<DeviceEvent>,
-    /// For the events of commands that ran: the nanoseconds from their start to their end, and to their completion.
-    times: FxHashMap<usize, [u64; 2]>,
 }
 
 #[derive(Default)]
@@ -34,13 +31,13 @@ struct Node {
 impl Tree {
     pub fn new() -> Self {
         let commands = vec![Node { open: 1, ..Node::default() }];
-        Self { commands, waiting: Vec::new(), events: Vec::new(), times: FxHashMap::default() }
+        Self { commands, waiting: Vec::new(), events: Vec::new() }
     }
 
     pub fn add(&mut self, letter: Letter) -> Result<()> {
-        let has_events = letter.event.is_some() || !letter.waits.is_empty();
+        let has_known_events = letter.event.iter().chain(&letter.waits).all(|&event| event < self.events.len());
         let parent = self.commands.get_mut(letter.sender).filter(|parent| parent.open > 0);
-        parent.filter(|_| !has_events || !self.events.is_empty()).ok_or_else(overwritten)?.open += 1;
+        parent.filter(|_| has_known_events).ok_or_else(overwritten)?.open += 1;
         self.commands.push(Node { parent: Some(letter.sender), open: 1, event: letter.event, ..Node::default() });
         self.waiting.push((self.commands.len() - 1, letter));
         Ok(())
@@ -69,7 +66,7 @@ impl Tree {
             let Some(event) = node.event else { continue };
             let profile = node.launch.take().and_then(|launch| launch.profile()).unwrap_or_default();
             let completed = if index == command { profile.ended } else { host_time_ns().max(profile.ended) };
-            self.times.insert(event, [profile.ended, completed].map(|time| time - profile.started));
+            self.events[event].times = [profile.ended, completed].map(|time| (time - profile.started).max(1));
             self.events[event].status = status;
             release(&mut self.events[event]);
         }
@@ -102,11 +99,10 @@ impl Tree {
 
     /// Takes the times that kernels asked for and that are known by now, each after its address.
     pub fn take_times(&mut self) -> Vec<[u64; 3]> {
-        let due = self.events.iter_mut().enumerate().filter(|(_, event)| event.times != 0 && event.status <= 0);
-        let take = |(index, event): (usize, &mut DeviceEvent)| {
-            let [ended, completed] = self.times.get(&index).copied().unwrap_or_default();
+        let due = self.events.iter_mut().filter(|event| event.wanted_at != 0 && event.status <= 0);
+        let take = |event: &mut DeviceEvent| {
             release(event);
-            [std::mem::take(&mut event.times), ended, completed]
+            [std::mem::take(&mut event.wanted_at), event.times[0], event.times[1]]
         };
         due.map(take).collect()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_bytes::ByteBuf;
 use trefoil_pipe::{Pipeline, PipelineSource};
-use trefoil_protocol::{ArgKind, Bitcode, KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
+use trefoil_protocol::{Bitcode, KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
 
 use super::policy::Policy;
 use crate::cache::{self, Recent};
@@ -136,7 +136,7 @@ impl Variant {
         if let Some(pipeline) = pipelines.get(&(block, local_bytes)) {
             return Ok(pipeline);
         }
-        let uses_images = code.info.args.iter().any(|arg| matches!(arg.kind, ArgKind::Image { .. }));
+        let uses_images = code.info.uses_images;
         let is_inline = self.shader.input_bytes <= code.device.caps().inline_input_bytes;
         let input_bytes = if is_inline { self.shader.input_bytes } else { size_of::<u64>() as u32 };
         let source = PipelineSource { code: &self.shader.code, block, local_bytes, input_bytes, uses_images };

@@ -180,6 +180,7 @@ mod tests {
             local_bytes: 0,
             private_bytes: 0,
             observes_group: true,
+            uses_images: false,
             cost: None,
         }
     }

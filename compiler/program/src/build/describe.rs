@@ -3,7 +3,7 @@
 use trefoil_llvm::{Module, Place, Type, TypeKind, Value, space};
 use trefoil_protocol::{Access, ArgDeclaration, ArgInfo, ArgKind, CompileError, ImageShape, KernelInfo, Target};
 
-use super::handles;
+use super::{blocks, handles};
 use super::shaping::shapes_code;
 use super::usage::{self, Usages};
 use crate::Result;
@@ -37,6 +37,8 @@ fn kernel(function: Value, usages: &Usages) -> Result<KernelInfo> {
         uniform_blocks: uniform.is_some_and(|attribute| attribute.string() != "false"),
         local_bytes: variable_bytes + usage.built_in_local_bytes,
         private_bytes: usage.private_bytes,
+        uses_images: function.attribute(Place::Function, blocks::CAPTURES_IMAGE).is_some()
+            || args.iter().any(|arg| matches!(arg.kind, ArgKind::Image { .. })),
         observes_group: usage.observes_group || args.iter().any(|arg| matches!(arg.kind, ArgKind::Local { .. })),
         cost: usage.cost.map(|cost| cost.try_into().unwrap_or(u32::MAX)),
         name,

@@ -6,6 +6,7 @@ mod clang_arguments;
 mod describe;
 mod files;
 mod handles;
+mod literal;
 mod shaping;
 mod usage;
 

@@ -9,9 +9,7 @@ use trefoil_protocol::CompileError;
 
 use crate::Result;
 use crate::calls::source_name;
-
-/// The library's way to look into an opaque value.
-const WORDS_OF: &str = "__trefoil_words_of";
+use crate::work_item::WORDS_OF;
 
 pub fn lower(module: Module) -> Result<()> {
     let mut known = FxHashMap::default();
