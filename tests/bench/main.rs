@@ -3,6 +3,7 @@
 
 mod command_buffers;
 mod compare;
+mod features;
 mod images;
 mod kernels;
 mod runtime;
@@ -123,7 +124,8 @@ fn main() -> std::io::Result<()> {
         (has_images, images::ROWS),
         (bench.cl.has_extension("cl_khr_command_buffer"), command_buffers::ROWS),
     ];
-    for &(name, measure) in groups.into_iter().filter(|&(is_offered, _)| is_offered).flat_map(|(_, rows)| rows) {
+    let offered = groups.into_iter().filter(|&(is_offered, _)| is_offered).flat_map(|(_, rows)| rows);
+    for &(name, measure) in offered.chain(&features::offered_rows(&bench.cl)) {
         if arguments.rows.is_empty() || arguments.rows.iter().any(|start| name.starts_with(start)) {
             let micros = measure(&bench).as_secs_f64() * 1e6;
             let ratio = comparison.as_mut().and_then(|comparison| comparison.add(name, micros)).unwrap_or_default();

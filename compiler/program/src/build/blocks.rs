@@ -47,7 +47,12 @@ pub fn lower(module: Module) -> Result<()> {
     let context = module.context();
     let generic = context.pointer(space::GENERIC);
     if module.function(CAPTURE_TIMES).is_some() && module.function(TIMES_BLOCK).is_none() {
-        add_kernel(TIMES_BLOCK, module.declare("__store_times", context.void().function(&[generic])), context.int(64).array(3), 8);
+        add_kernel(
+            TIMES_BLOCK,
+            module.declare("__store_times", context.void().function(&[generic])),
+            context.int(64).array(3),
+            8,
+        );
     }
     // What is left is in literals, whose blocks clang calls directly, and in queries that do not look at it.
     let casts = module.functions().flat_map(Value::users).filter(|user| user.is_op(Opcode::AddrSpaceCast));
@@ -76,7 +81,8 @@ fn lower_enqueue(call: Value, has_events: bool, has_sizes: bool, blocks: &mut Ve
         blocks.len() - 1
     });
     let (builder, travelling) = (Builder::before(call), literal::travelling(ty));
-    let literal = builder.cast(Opcode::AddrSpaceCast, literal::convert(&builder, storage, ty, travelling, align), literal.ty());
+    let literal =
+        builder.cast(Opcode::AddrSpaceCast, literal::convert(&builder, storage, ty, travelling, align), literal.ty());
     let mut operands = vec![args[0], args[2]];
     operands.extend(if has_events { events.to_vec() } else { vec![none, no_list, no_list] });
     operands.extend([context.const_u32(index as u32), literal, context.const_u32(module.size_of(travelling) as u32)]);
@@ -96,7 +102,10 @@ fn add_kernel(name: &str, function: Value, ty: Type, align: u32) {
     types.splice(..types.len().min(1), [context.pointer(space::PRIVATE)]);
     let kernel = module.add_function(name, context.void().function(&types));
     kernel.make_kernel();
-    kernel.add_attribute(Place::Param(0), context.type_attribute("byval", context.int(8).array(module.size_of(travelling))));
+    kernel.add_attribute(
+        Place::Param(0),
+        context.type_attribute("byval", context.int(8).array(module.size_of(travelling))),
+    );
     kernel.add_attribute(Place::Param(0), context.attribute("align", align.into()));
     let is_uniform = flags::recorded(module).contains(OptionFlags::UNIFORM_WORK_GROUP_SIZE);
     kernel.add_attribute(Place::Function, context.string_attribute("uniform-work-group-size", &is_uniform.to_string()));

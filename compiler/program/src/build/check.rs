@@ -36,7 +36,10 @@ pub fn reachable_functions(module: Module) -> Result<Vec<Value>> {
 fn is_built_in(function: Value) -> bool {
     let symbol = function.name();
     let is_on_words = [work_item::WORDS_OF, work_item::FROM_WORDS].contains(&source_name(function).as_str());
-    is_on_words || function.intrinsic_name().is_some() || work_item::is_lowered(&symbol) || trefoil_builtins::provides(&symbol)
+    is_on_words
+        || function.intrinsic_name().is_some()
+        || work_item::is_lowered(&symbol)
+        || trefoil_builtins::provides(&symbol)
 }
 
 fn fault(instruction: Value) -> Option<String> {

@@ -3,9 +3,9 @@
 use trefoil_llvm::{Module, Place, Type, TypeKind, Value, space};
 use trefoil_protocol::{Access, ArgDeclaration, ArgInfo, ArgKind, CompileError, ImageShape, KernelInfo, Target};
 
-use super::{blocks, handles};
 use super::shaping::shapes_code;
 use super::usage::{self, Usages};
+use super::{blocks, handles};
 use crate::Result;
 
 /// In instructions, with all calls inlined.

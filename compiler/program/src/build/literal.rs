@@ -38,12 +38,14 @@ pub fn convert(builder: &Builder, source: Value, from: Type, to: Type, align: u3
     let first = builder.block().function().instructions().next();
     let copy = first.map_or_else(|| builder.alloca(to, align), |first| Builder::before(first).alloca(to, align));
     for ((from_field, to_field), index) in from.fields().into_iter().zip(to.fields()).zip(0..) {
-        let field = |ty, base| builder.gep(ty, base, &[context.const_u32(0), context.const_u32(index)], GepFlags::empty());
+        let field =
+            |ty, base| builder.gep(ty, base, &[context.const_u32(0), context.const_u32(index)], GepFlags::empty());
         let (source, target) = (field(from, source), field(to, copy));
         if from_field == to_field {
             builder.memcpy(target, 1, source, 1, context.const_u64(module.size_of(to_field)));
         } else {
-            let (name, opaque) = if from_field.kind() == TypeKind::Target { (WORDS_OF, from_field) } else { (FROM_WORDS, to_field) };
+            let (name, opaque) =
+                if from_field.kind() == TypeKind::Target { (WORDS_OF, from_field) } else { (FROM_WORDS, to_field) };
             // Each type needs a declaration of its own.
             let suffix = opaque.to_string().replace(|c: char| !c.is_alphanumeric(), "");
             let value = builder.load(from_field, source, 1);
