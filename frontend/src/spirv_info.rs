@@ -45,8 +45,7 @@ const EXTENSIONS: &[(&str, &[&CStr])] = &[
     ("cl_khr_subgroup_rotate", &[c"SPV_KHR_subgroup_rotate"]),
 ];
 
-const INSTRUCTION_SETS: &[(&str, &[&CStr])] =
-    &[(ALWAYS, &[c"OpenCL.std"]), ("cl_khr_spirv_extended_debug_info", &[c"OpenCL.DebugInfo.100"])];
+const INSTRUCTION_SETS: &[(&str, &[&CStr])] = &[(ALWAYS, &[c"OpenCL.std", c"OpenCL.DebugInfo.100"])];
 
 pub fn capabilities(device: &Device) -> Vec<cl_uint> {
     offered(device, CAPABILITIES).map(|capability| capability as cl_uint).collect()

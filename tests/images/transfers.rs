@@ -124,7 +124,8 @@ fn copy_through_buffer(random: &mut fastrand::Rng, own: &mut Mirrored, origin: T
     own.image.try_copy_to(origin, size, buffer.raw(), offset).unwrap();
     own.image.try_copy_from(target, size, buffer.raw(), offset).unwrap();
     own.set(target, size, &moved);
-    assert!(buffer.read() == [&vec![0; offset], &moved[..], &[0]].concat(), "a copy of {size:?} to offset {offset}");
+    let (wanted, Image { shape, format, .. }) = ([&vec![0; offset], &moved[..], &[0]].concat(), &own.image);
+    assert!(buffer.read() == wanted, "{shape:?} {format:x?}: a copy of {size:?} at {origin:?} to offset {offset}");
 }
 
 #[test]

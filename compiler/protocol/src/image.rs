@@ -57,8 +57,10 @@ bitflags::bitflags! {
         const READ_SWIZZLE = 0xfff << 8;
         /// See [`Traits::writing`].
         const WRITE_SWIZZLE = 0xff << 20;
-        /// The channels have fewer than 8 bits, which a sampler may widen inexactly.
+        /// The channels have 5 bits, and hardware may round them to 8 on the way to a float.
         const NARROW = 1 << 28;
+        /// The second of those has 6.
+        const WIDER_GREEN = 1 << 29;
     }
 }
 

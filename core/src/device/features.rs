@@ -74,7 +74,6 @@ const TABLE: &[Feature] = &[
     api("cl_khr_icd", ANY),
     api("cl_khr_il_program", ANY),
     api("cl_khr_pci_bus_info", PCI),
-    api("cl_khr_spirv_extended_debug_info", ANY),
     api("cl_khr_spirv_linkonce_odr", ANY),
     api("cl_khr_spirv_no_integer_wrap_decoration", ANY),
     api("cl_khr_spirv_queries", ANY),

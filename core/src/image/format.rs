@@ -208,6 +208,7 @@ impl Format {
         if access.contains(Access::READ) {
             traits |= Traits::reading(self.read());
             traits.set(Traits::NARROW, matches!(self.texel, TexelFormat::Packed565 | TexelFormat::Packed555));
+            traits.set(Traits::WIDER_GREEN, self.texel == TexelFormat::Packed565);
         }
         if access.contains(Access::WRITE) {
             let mut lanes = RGBA;

@@ -72,7 +72,7 @@ impl VulkanImage {
         // SAFETY: the image was just made.
         let requirements = unsafe { device.get_image_memory_requirements(raw) };
         let properties = &shared.physical.properties;
-        if requirements.size > properties.v11.max_memory_allocation_size {
+        if requirements.size > max_bytes(shared, &info)? {
             return Err(Error::OutOfDeviceMemory);
         }
         let index = properties
@@ -93,6 +93,16 @@ impl VulkanImage {
         image.layout_batch = first_layout.add(raw);
         Ok(image)
     }
+}
+
+/// It may exceed the largest allocation that is sure to succeed, and then allocating tells.
+fn max_bytes(shared: &Shared, info: &vk::ImageCreateInfo<'_>) -> Result<u64> {
+    let &vk::ImageCreateInfo { format, image_type, tiling, usage, flags, .. } = info;
+    let (instance, physical) = (shared.instance(), shared.physical.raw);
+    // SAFETY: the device belongs to this instance.
+    unsafe { instance.get_physical_device_image_format_properties(physical, format, image_type, tiling, usage, flags) }
+        .map(|limits| limits.max_resource_size)
+        .during("vkGetPhysicalDeviceImageFormatProperties")
 }
 
 impl Image for VulkanImage {

@@ -4,7 +4,7 @@
 enum { SHAPE_BUFFER, SHAPE_1D, SHAPE_1D_ARRAY, SHAPE_2D, SHAPE_2D_ARRAY, SHAPE_3D };
 enum { KIND_FLOAT, KIND_INT, KIND_UINT };
 enum { IN_BUFFER = 1, ROBUST = 2, FILTERED = 4, SRGB = 8, INT8 = 16, INT16 = 32, SIGNED_INTEGERS = 64, NORMALIZED = 128 };
-enum { NARROW = 1 << 28 };
+enum { NARROW = 1 << 28, WIDER_GREEN = 1 << 29 };
 enum { READ_SWIZZLE = 8, WRITE_SWIZZLE = 20 };
 
 #include "vulkan/images.h"

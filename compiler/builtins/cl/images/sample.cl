@@ -20,10 +20,17 @@ HELPER float3 from_srgb(float3 c) {
     return c <= 0.04045f ? c * (1.0f / 12.92f) : rough_power((c + 0.055f) * (1.0f / 1.055f), 2.4f);
 }
 
+// The nearest colour that a NARROW image can hold.
+HELPER float3 narrowed(Image image, float3 c) {
+    bool wider = has(image, WIDER_GREEN);
+    return RINT(c * (float3)(31, wider ? 63 : 31, 31)) * (float3)(1.0f / 31, wider ? 1.0f / 63 : 1.0f / 31, 1.0f / 31);
+}
+
 // The stored channels of a texel. Unless the image is ROBUST, the texel must be inside it.
 HELPER uint4 fetch(Image image, int shape, int kind, int3 at, bool sampled) {
-    uint4 texel = sampled ? ON_VIEW(fetch_read_only, has(image, NARROW)) : ON_VIEW(__trefoil_image_read);
+    uint4 texel = sampled ? ON_VIEW(fetch_read_only) : ON_VIEW(__trefoil_image_read);
     if (kind == KIND_FLOAT && has(image, SRGB)) texel.xyz = as_uint3(from_srgb(as_float3(texel.xyz)));
+    if (kind == KIND_FLOAT && has(image, NARROW)) texel.xyz = as_uint3(narrowed(image, as_float3(texel.xyz)));
     return texel;
 }
 

@@ -23,8 +23,8 @@ HELPER bool samples_unnormalized(int shape) { return shape == SHAPE_1D || shape 
 // Lavapipe samples the middle of a texel in half the time that it takes to fetch it.
 HELPER bool fetches_by_sampling(int shape) { return __fact_lavapipe() && samples_unnormalized(shape); }
 
-HELPER uint4 fetch_read_only(int shape, int kind, uint slot, int3 at, bool is_narrow) {
+HELPER uint4 fetch_read_only(int shape, int kind, uint slot, int3 at) {
     enum { NEAREST_SAMPLER = 6 };
-    if (is_narrow || !fetches_by_sampling(shape)) return __trefoil_image_fetch(shape, kind, slot, at);
+    if (!fetches_by_sampling(shape)) return __trefoil_image_fetch(shape, kind, slot, at);
     return __trefoil_image_sample(shape, kind, slot, CAST(float, 3, at) + 0.5f, NEAREST_SAMPLER);
 }
