@@ -16,8 +16,10 @@ use crate::program::Segment;
 use crate::trace::Span;
 use crate::{Device, Result, compiler, debug, error, process};
 
-/// The work that pays for compiling a small kernel again, and how that grows with the program.
+/// The work that pays for compiling a small kernel again. It grows with the kernel's code, or until that is known
+/// with the program's. Most of it is the Vulkan driver's time.
 const BASE_PRICE: Duration = Duration::from_millis(30);
+const PRICE_PER_CODE_BYTE: Duration = Duration::from_micros(5);
 const PRICE_PER_BITCODE_BYTE: Duration = Duration::from_micros(1);
 /// A first launch bets on its scalars if it takes at least this share of the price.
 const BET_SHARE: u32 = 2000;
@@ -44,6 +46,8 @@ pub(crate) struct Variant {
     pub shader: Arc<Shader>,
     pub constants: Segment,
     pub pace: Arc<Pace>,
+    /// The work that pays for another variant like this.
+    pub price: Duration,
     pipelines: Mutex<Recent<PipelineKey, Arc<dyn Pipeline>>>,
 }
 
@@ -52,17 +56,12 @@ type PipelineKey = ([u32; 3], u32);
 
 impl KernelCode {
     pub fn new(device: &'static Device, info: KernelInfo, bitcode: Bitcode, bitcode_hash: blake3::Hash) -> Self {
-        let table = Mutex::new(Table { policy: Policy::new(), variants: Vec::new() });
+        let table = Mutex::new(Table { policy: Policy::default(), variants: Vec::new() });
         Self { device, info, bitcode, bitcode_hash, table, variant_count: AtomicUsize::new(0) }
     }
 
     pub fn variant_count(&self) -> usize {
         self.variant_count.load(Ordering::Relaxed)
-    }
-
-    /// The work that pays for another variant.
-    pub fn price(&self) -> Duration {
-        BASE_PRICE + PRICE_PER_BITCODE_BYTE * self.bitcode.len() as u32
     }
 
     /// The variant for a launch with these facts. If there is none yet, this waits for the compiler.
@@ -71,7 +70,8 @@ impl KernelCode {
         if let Some(index) = table.policy.find(launch, size) {
             return Ok(table.variants[index].clone());
         }
-        let is_long = Pace::guess(self.device, &self.info, size) >= self.price() / BET_SHARE;
+        let price = BASE_PRICE + PRICE_PER_BITCODE_BYTE * self.bitcode.len() as u32;
+        let is_long = Pace::guess(self.device, &self.info, size) >= price / BET_SHARE;
         let assumes = table.policy.after_miss(launch, &self.info, is_long);
         let shader = self.shader(&assumes)?;
         Ok(self.add(&mut table, assumes, shader))
@@ -79,7 +79,7 @@ impl KernelCode {
 
     /// Tells of launches that have been enqueued, which may earn a better variant.
     pub fn note(self: &Arc<Self>, launch: &Specialization, used: &Variant, launches: u64, work: Duration) {
-        let Some(assumes) = self.table.lock().policy.note(launch, used.index, launches, work, self.price()) else {
+        let Some(assumes) = self.table.lock().policy.note(launch, used.index, launches, work, used.price) else {
             return;
         };
         // The thread makes no pipeline: the process may exit meanwhile, and the Vulkan driver be torn down.
@@ -98,6 +98,7 @@ impl KernelCode {
         let variant = Arc::new(Variant {
             index: table.variants.len(),
             assumes,
+            price: BASE_PRICE + PRICE_PER_CODE_BYTE * shader.code.len() as u32,
             shader: Arc::new(shader),
             constants: Segment::default(),
             pace: Arc::default(),
@@ -112,10 +113,10 @@ impl KernelCode {
         let (name, target) = (&self.info.name, self.device.target());
         let key = cache::key(&("shader", self.bitcode_hash, name, assumes, target));
         if let Some(shader) = cache::load(&key) {
-            debug!(BUILD, "variant of `{name}` is on disk: {assumes:?}");
+            debug!(BUILD, "variant of `{name}` ({:.8}) is on disk: {assumes:?}", self.bitcode_hash.to_hex());
             return Ok(shader);
         }
-        debug!(BUILD, "variant of `{name}` is compiled: {assumes:?}");
+        debug!(BUILD, "variant of `{name}` ({:.8}) is compiled: {assumes:?}", self.bitcode_hash.to_hex());
         let _span = Span::begin("build", format_args!("compile kernel {name}"));
         let request = Request::Shader(ShaderRequest {
             bitcode: self.bitcode.clone(),

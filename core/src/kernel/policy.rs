@@ -13,7 +13,7 @@ use super::facts::{self, group_extent, same_shape, strength};
 
 /// How often launches may wait for a variant because their facts changed, and how often because their shape did.
 const MISSES: u8 = 3;
-const MAX_PROMOTIONS: u32 = 6;
+const MAX_PROMOTIONS: usize = 6;
 /// A value is steady once this many launches in a row have had it.
 const STEADY_LAUNCHES: u64 = 4;
 /// Up to this many work-items, the shape of the groups does not matter.
@@ -21,6 +21,7 @@ const TINY_GRID_ITEMS: usize = 64;
 /// A variant of another shape serves as long as padding multiplies the work by no more than this.
 const BEARABLE_PADDING: f64 = 4.0;
 
+#[derive(Default)]
 pub(super) struct Policy {
     /// What each variant assumes.
     variants: Vec<Specialization>,
@@ -28,7 +29,8 @@ pub(super) struct Policy {
     latest: Option<Specialization>,
     fact_misses: u8,
     shape_misses: u8,
-    promotions: u32,
+    /// The stronger variants that were earned, whether or not they have arrived.
+    promotions: Vec<Specialization>,
     streak: Streak,
 }
 
@@ -41,11 +43,6 @@ struct Streak {
 }
 
 impl Policy {
-    pub fn new() -> Self {
-        let streak = Streak::default();
-        Self { variants: Vec::new(), latest: None, fact_misses: 0, shape_misses: 0, promotions: 0, streak }
-    }
-
     /// The best variant that can run the launch, by the order in which they were added.
     pub fn find(&self, launch: &Specialization, size: [usize; 3]) -> Option<usize> {
         let usable = self.variants.iter().enumerate().filter(|(_, variant)| self.can_run(variant, launch, size));
@@ -146,16 +143,18 @@ impl Policy {
         }
         streak.launches += launches;
         streak.work = streak.work.saturating_add(work);
-        if streak.launches < STEADY_LAUNCHES || streak.work < price * (1 << self.promotions) {
+        if streak.launches < STEADY_LAUNCHES || streak.work < price * (1 << self.promotions.len()) {
             return None;
         }
         streak.launches = 0;
         let (steady, used) = (&streak.facts, &self.variants[used]);
         let is_better =
             strength(steady) > strength(used) || !same_shape(steady, used) || steady.long_launch != used.long_launch;
-        let earned = is_better && self.promotions < MAX_PROMOTIONS && !self.variants.contains(steady);
-        self.promotions += u32::from(earned);
-        earned.then(|| steady.clone())
+        let is_new = !self.variants.contains(steady) && !self.promotions.contains(steady);
+        (is_better && is_new && self.promotions.len() < MAX_PROMOTIONS).then(|| {
+            self.promotions.push(steady.clone());
+            steady.clone()
+        })
     }
 }
 
@@ -211,7 +210,7 @@ mod tests {
 
     #[test]
     fn changing_scalars_cost_one_variant_however_long_the_work() {
-        let mut policy = Policy::new();
+        let mut policy = Policy::default();
         for scalar in 0..1000 {
             run(&mut policy, &launch(64, scalar), 4096, PRICE);
         }
@@ -220,7 +219,7 @@ mod tests {
 
     #[test]
     fn a_steady_scalar_is_assumed_only_once_it_has_paid() {
-        let mut policy = Policy::new();
+        let mut policy = Policy::default();
         let assumed: Vec<_> = (0..12).map(|_| run(&mut policy, &launch(64, 7), 4096, PRICE / 10).args[1]).collect();
         assert_eq!(assumed[9..], [ArgFact::Unknown, ArgFact::Value(7), ArgFact::Value(7)]);
         assert_eq!(run(&mut policy, &launch(64, 8), 4096, PRICE).args[1], ArgFact::Unknown);
@@ -229,10 +228,17 @@ mod tests {
 
     #[test]
     fn a_launch_never_waits_for_a_variant_of_its_own_length() {
-        let (mut policy, short) = (Policy::new(), launch(64, 0));
+        let (mut policy, short) = (Policy::default(), launch(64, 0));
         run(&mut policy, &Specialization { long_launch: true, ..launch(64, 0) }, 1 << 20, Duration::ZERO);
         let used: Vec<_> = (0..5).map(|_| run(&mut policy, &short, 64, PRICE).long_launch).collect();
         assert_eq!((used[0], used[4]), (true, false));
+    }
+
+    #[test]
+    fn a_variant_that_is_on_its_way_is_not_asked_for_again() {
+        let (mut policy, steady) = (Policy::default(), launch(64, 7));
+        run(&mut policy, &steady, 64, Duration::ZERO);
+        assert_eq!((0..100).filter_map(|_| policy.note(&steady, 0, 1, PRICE, PRICE)).count(), 1);
     }
 
     fn any_launch(reshaped: bool) -> impl Strategy<Value = (Specialization, usize)> {
@@ -260,7 +266,7 @@ mod tests {
         fn variants_are_few_and_assume_only_what_is_true(
             launches in any::<bool>().prop_flat_map(|reshaped| prop::collection::vec(any_launch(reshaped), 300)),
         ) {
-            let mut policy = Policy::new();
+            let mut policy = Policy::default();
             for (launch, size) in launches {
                 let variant = run(&mut policy, &launch, size, Duration::ZERO);
                 prop_assert!(variant.zero_offset <= launch.zero_offset && variant.small_grid <= launch.small_grid);

@@ -73,7 +73,7 @@ impl Planner {
     /// Counts a launch by the current plan.
     pub(super) fn count(&mut self, code: &Arc<KernelCode>, work: Duration) {
         self.untold = (self.untold.0 + 1, self.untold.1.saturating_add(work));
-        if self.untold.1 >= code.price() / 4 {
+        if self.plan.as_ref().is_some_and(|plan| self.untold.1 >= plan.variant.price / 4) {
             self.tell(code);
         }
     }
