@@ -40,7 +40,7 @@ settings! {
     "TREFOIL_BUILD_TIMEOUT" build_timeout_seconds: u64 = 600, "600";
     /// MiB of memory past which a compilation is given up.
     "TREFOIL_BUILD_MEMORY" build_memory_mib: u64 = 4096, "4096";
-    /// Optional Vulkan extensions to leave unused, with commas between, or `all`. `quirks` distrusts the driver's maths.
+    /// What to leave unused, with commas between: Vulkan extensions or `all` of them, `quirks`, `windows`.
     "TREFOIL_VULKAN_MASK" vulkan_mask: Vec<String> = Vec::new(), "none";
     /// Stage all transfers, as if no device shared memory with the host: 1 or 0.
     "TREFOIL_AS_DISCRETE" as_discrete: bool = false, "0";

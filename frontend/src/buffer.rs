@@ -55,8 +55,12 @@ fn create(
     let is_used = flags & CL_MEM_USE_HOST_PTR != 0;
     // SAFETY: memory to copy is valid during the call, and memory to use for as long as the buffer lives.
     let contents = unsafe { contents(flags, host_ptr, size) }?;
-    let buffer = match is_used.then(|| context.shared_memory.find(host_ptr.addr() as u64, size)).flatten() {
-        Some((shared, offset)) => shared.alias(offset..offset + size),
+    let buffer = match is_used.then(|| context.shared_memory.find(host_ptr.addr() as u64, 1)).flatten() {
+        Some((shared, offset)) => {
+            let room = shared.size() - offset;
+            ensure!(size <= room, InvalidBufferSize, "the size is {size} bytes; the shared memory has {room}");
+            shared.alias(offset..offset + size)
+        }
         None => Buffer::new(context.core.clone(), size, contents)?,
     };
     if device_address::is_wanted(properties) {

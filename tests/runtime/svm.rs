@@ -203,6 +203,8 @@ fn bad_calls_are_refused() {
             assert!(call!(clSVMAlloc(cl.context(), flags, size, align)).is_null(), "{flags} {size} {align}");
         }
         let (shared, queue, pattern) = (Shared::<u32>::new(cl, flags, 64), cl.queue(), [0u32; 2].as_ptr().cast());
+        let too_long = create!(clCreateBuffer(cl.context(), CL_MEM_USE_HOST_PTR, 257, shared.at(0)));
+        assert_eq!(too_long, Err(CL_INVALID_BUFFER_SIZE));
         let overlap = enqueue!(clEnqueueSVMMemcpy(queue, CL_TRUE, shared.at(1), shared.at(0), 8));
         assert_eq!(overlap.err(), Some(CL_MEM_COPY_OVERLAP));
         let invalid = [

@@ -60,9 +60,6 @@ pub trait Stream: Send {
     /// At least one end is an image. Two images have the same format and number of dimensions, and do not overlap.
     fn copy_texels(&mut self, from: Texels<'_>, to: Texels<'_>, size: [u32; 3]);
 
-    /// The batch writes memory that has a [`Memory::host`]. Without this, it may complete a moment sooner.
-    fn show_to_host(&mut self);
-
     /// Notes the time at which all earlier commands have ended.
     fn timestamp(&mut self) -> Result<()>;
 
@@ -74,9 +71,9 @@ pub trait Stream: Send {
     fn take_timestamps(&mut self, serial: Serial, times: &mut Vec<u64>) -> Result<()>;
 }
 
-/// How far a stream has come. Once a batch has completed, the host sees all that it was asked to show.
+/// How far a stream has come. Once a batch has completed, the host sees all that it wrote.
 pub trait Timeline: Send + Sync {
-    /// The last batch that has completed. This is as cheap as a read of memory, so that waits can spin on it.
+    /// The last batch that has completed. This never sleeps, so waits can spin on it.
     fn completed(&self) -> Serial;
 
     /// Sleeps until a submitted batch has completed or the time is up, and tells whether it has completed.

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use ash::{amd, ext, khr, vk};
+use ash::{ext, khr, vk};
 use trefoil_pipe::{Adapter, Caps, Device, Enumeration, Rejection, Result, SharedAddresses};
 
 use crate::device::VulkanDevice;
@@ -124,7 +124,6 @@ impl Physical {
         let quirks = Quirks::of(&properties, &options.masked_extensions)?;
         let placed_maps = [ext::map_memory_placed::NAME, khr::map_memory2::NAME];
         extensions.keep_together(&placed_maps, quirks.shared_addresses == SharedAddresses::Unified);
-        extensions.keep_together(&[amd::buffer_marker::NAME], quirks.markers_follow_writes);
         let features = Features::of(&instance.raw, raw, &extensions)?;
 
         // SAFETY: the device belongs to this instance.

@@ -33,10 +33,10 @@ impl Work {
     }
 }
 
-/// The state of one batch. A barrier is put off until the next command shows which stage has to wait.
+/// The state of one stream. A barrier is put off until the next command shows which stage has to wait.
 #[derive(Default)]
 pub(crate) struct Barriers {
-    /// The stages of all commands, and of those since the last barrier.
+    /// The stages of the open batch's commands, and of those since the last barrier.
     pub(crate) used: Stages,
     recent: Stages,
     /// For each kind of [`Work`], the stages that its next command has to wait for.
@@ -47,6 +47,12 @@ impl Barriers {
     pub(crate) fn ask(&mut self) {
         let recent = std::mem::take(&mut self.recent);
         self.owed = self.owed.map(|owed| owed | recent);
+    }
+
+    /// Parts the batch from the next, and returns the stages that it used.
+    pub(crate) fn end_batch(&mut self) -> Stages {
+        self.ask();
+        std::mem::take(&mut self.used)
     }
 
     /// Notes a command, and returns the stages that it has to wait for.

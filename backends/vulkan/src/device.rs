@@ -2,9 +2,9 @@
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 
-use ash::{amd, vk};
+use ash::vk;
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use parking_lot::Mutex;
@@ -34,11 +34,8 @@ pub(crate) struct Shared {
     pub(crate) allocator: Mutex<Allocator>,
     pub(crate) layouts: Layouts,
     pub(crate) images: LazyImages,
-    /// Only where it is trusted to report a batch early.
-    pub(crate) marker: Option<amd::buffer_marker::Device>,
     pub(crate) clock: Clock,
     pub(crate) queues: Vec<Mutex<vk::Queue>>,
-    timelines: Mutex<Vec<Weak<VulkanTimeline>>>,
 }
 
 pub(crate) struct VulkanDevice {
@@ -85,14 +82,9 @@ impl VulkanDevice {
         let shared = Shared {
             allocator: Mutex::new(allocator),
             layouts: Layouts::default(),
-            marker: physical
-                .extensions
-                .has(amd::buffer_marker::NAME)
-                .then(|| amd::buffer_marker::Device::new(instance, &raw)),
             images: LazyImages::default(),
             clock: Clock::new(&raw, &physical),
             queues,
-            timelines: Mutex::default(),
             raw,
             physical,
         };
@@ -106,20 +98,7 @@ impl Shared {
     }
 
     pub(crate) fn stream_on(self: &Arc<Self>, queue: usize) -> Result<VulkanStream> {
-        let timeline = Arc::new(VulkanTimeline::new(self)?);
-        let mut timelines = self.timelines.lock();
-        timelines.retain(|other| other.strong_count() > 0);
-        timelines.push(Arc::downgrade(&timeline));
-        Ok(VulkanStream::new(self.clone(), queue, timeline))
-    }
-
-    /// Must come before the destruction of anything that a batch has used. The core sees a batch complete a moment
-    /// before Vulkan does, and this waits that moment out.
-    pub(crate) fn settle(&self) {
-        let timelines: Vec<_> = self.timelines.lock().iter().filter_map(Weak::upgrade).collect();
-        for timeline in timelines {
-            timeline.settle();
-        }
+        Ok(VulkanStream::new(self.clone(), queue, Arc::new(VulkanTimeline::new(self)?)))
     }
 }
 

@@ -9,7 +9,6 @@ use crate::Options;
 use crate::error::During;
 
 const OPTIONAL_EXTENSIONS: &[&CStr] = &[
-    amd::buffer_marker::NAME,
     amd::shader_core_properties2::NAME,
     ext::calibrated_timestamps::NAME,
     ext::external_memory_host::NAME,

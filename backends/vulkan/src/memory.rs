@@ -231,7 +231,6 @@ impl Memory for VulkanMemory {
 
 impl Drop for VulkanMemory {
     fn drop(&mut self) {
-        self.shared.settle();
         // SAFETY: the core drops memory only when the batches that use it have completed.
         unsafe { self.shared.raw.destroy_buffer(self.buffer, None) };
         match self.backing.take() {

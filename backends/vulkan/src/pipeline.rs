@@ -109,7 +109,6 @@ impl Pipeline for VulkanPipeline {
 
 impl Drop for VulkanPipeline {
     fn drop(&mut self) {
-        self.shared.settle();
         // SAFETY: the core drops a pipeline only when the batches that use it have completed.
         unsafe { self.shared.raw.destroy_pipeline(self.raw, None) };
     }

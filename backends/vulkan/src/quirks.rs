@@ -20,8 +20,8 @@ pub(crate) struct Quirks {
     pub(crate) is_anonymous: bool,
     /// Unsigned normalised channels of up to 8 bits are filtered in 8-bit arithmetic, and so more than a step off.
     pub(crate) filters_coarsely: bool,
-    /// Once a buffer marker has been written, any later submission sees what the commands before it wrote.
-    pub(crate) markers_follow_writes: bool,
+    /// A semaphore's signal shows all writes to the host, so a barrier for that would only cost a microsecond.
+    pub(crate) signals_reach_host: bool,
 }
 
 impl Quirks {
@@ -40,7 +40,7 @@ impl Quirks {
             vk::DriverId::NVIDIA_PROPRIETARY => Self {
                 fused_fma: FUSED,
                 keeps_denormals: FP64,
-                markers_follow_writes: true,
+                signals_reach_host: true,
                 shared_addresses: SharedAddresses::Unified,
                 ..Self::default()
             },

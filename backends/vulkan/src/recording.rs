@@ -63,7 +63,6 @@ impl Recording for VulkanRecording {
 
 impl Drop for VulkanRecording {
     fn drop(&mut self) {
-        self.shared.settle();
         // SAFETY: the core drops a recording only when the batches that use it have completed.
         unsafe { self.shared.raw.destroy_command_pool(self.pool, None) };
     }

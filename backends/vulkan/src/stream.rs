@@ -9,7 +9,7 @@ use ash::vk;
 use smallvec::SmallVec;
 use trefoil_pipe::{CopyRegion, MAX_TIMESTAMPS, Memory, Pipeline, Recording, Result, Serial, Stream, Texels, Timeline};
 
-use crate::barriers::{self, Barriers, Stages, WORK, Work};
+use crate::barriers::{self, Barriers, Stages, Work};
 use crate::bindings::Bindings;
 use crate::device::Shared;
 use crate::error::During;
@@ -18,8 +18,8 @@ use crate::memory::VulkanMemory;
 use crate::recording::VulkanRecording;
 use crate::timeline::VulkanTimeline;
 
-/// With a few slots in turn, one look at the semaphore frees several.
-const MIN_SLOTS: usize = 4;
+/// The last slot stays, since it gives the next serial.
+const MIN_SLOTS: usize = 2;
 
 /// What one batch is recorded into. The default holds nothing.
 #[derive(Default)]
@@ -40,7 +40,6 @@ pub(crate) struct VulkanStream {
     timeline: Arc<VulkanTimeline>,
     open: Slot,
     barriers: Barriers,
-    is_for_host: bool,
     bindings: Bindings,
     /// Whether the open batch uses images.
     uses_images: bool,
@@ -58,7 +57,6 @@ impl VulkanStream {
             timeline,
             open: Slot::default(),
             barriers: Barriers::default(),
-            is_for_host: false,
             bindings: Bindings::default(),
             uses_images: false,
             first_layouts_seen: 0,
@@ -78,7 +76,7 @@ impl VulkanStream {
     /// Gives the open slot a command buffer that is ready to begin.
     fn prepare_slot(&mut self) -> Result<()> {
         let device = &self.shared.raw;
-        let is_free = |slot: &Slot| slot.timestamps == 0 && self.timeline.has_signalled(slot.serial);
+        let is_free = |slot: &Slot| slot.timestamps == 0 && self.timeline.seen() >= slot.serial;
         let is_empty = self.open.pool == vk::CommandPool::null();
         if is_empty && self.submitted.len() >= MIN_SLOTS && is_free(&self.submitted[0]) {
             self.open = self.submitted.pop_front().unwrap_or_default();
@@ -104,25 +102,11 @@ impl VulkanStream {
 
     /// Records the barrier that the next command has to wait behind, if any.
     fn before(&mut self, work: Work) {
-        barriers::record(&self.shared.raw, self.open.commands, self.barriers.before(work), work.stage());
-    }
-
-    /// Ends the batch: its writes go to later batches and to the host, and the flag says so.
-    fn record_completion(&mut self, serial: Serial) {
-        let (device, commands, flag) = (&self.shared.raw, self.commands(), self.timeline.flag.buffer);
-        let is_for_host = self.is_for_host || self.shared.physical.shares_memory;
-        if let Some(marker) = self.shared.marker.as_ref().filter(|_| !is_for_host) {
-            let write = marker.fp().cmd_write_buffer_marker_amd;
-            // SAFETY: the command buffer is recording, the extension is enabled, and the flag outlives the batch.
-            unsafe { write(commands, Stages::BOTTOM_OF_PIPE, flag, 0, serial as u32) };
-            return barriers::record(device, commands, self.barriers.used | Stages::TRANSFER, WORK | Stages::HOST);
+        // A submission sees all that the host has seen complete.
+        if self.barriers.used.is_empty() && self.timeline.seen() == self.last_serial() {
+            self.barriers = Barriers::default();
         }
-        // Without any command, the flag must still follow the previous batch's.
-        let used = if self.barriers.used.is_empty() { WORK } else { self.barriers.used };
-        barriers::record(device, commands, used, WORK | Stages::HOST);
-        // SAFETY: the command buffer is recording, and the flag outlives it.
-        unsafe { device.cmd_update_buffer(commands, flag, 0, &(serial as u32).to_ne_bytes()) };
-        barriers::record(device, commands, Stages::TRANSFER, Stages::TRANSFER | Stages::HOST);
+        barriers::record(&self.shared.raw, self.open.commands, self.barriers.before(work), work.stage());
     }
 }
 
@@ -133,7 +117,6 @@ impl Stream for VulkanStream {
 
     fn begin(&mut self) -> Result<()> {
         self.prepare_slot()?;
-        (self.barriers, self.is_for_host) = (Barriers::default(), false);
         (self.bindings, self.uses_images) = (Bindings::default(), false);
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the command buffer is in its initial state.
@@ -188,12 +171,8 @@ impl Stream for VulkanStream {
 
     fn copy_texels(&mut self, from: Texels<'_>, to: Texels<'_>, size: [u32; 3]) {
         self.before(Work::Copy);
-        (self.uses_images, self.is_for_host) = (true, true);
+        self.uses_images = true;
         image::copy_texels(&self.shared.raw, self.commands(), from, to, size);
-    }
-
-    fn show_to_host(&mut self) {
-        self.is_for_host = true;
     }
 
     fn timestamp(&mut self) -> Result<()> {
@@ -222,8 +201,10 @@ impl Stream for VulkanStream {
             shared.images.made().first_layout.precede(&shared.raw, self)?;
         }
         let serial = self.last_serial() + 1;
-        self.record_completion(serial);
-        let device = &self.shared.raw;
+        let (device, used) = (&self.shared.raw, self.barriers.end_batch());
+        if !self.shared.physical.quirks.signals_reach_host {
+            barriers::record(device, self.commands(), used, Stages::HOST);
+        }
         // SAFETY: the command buffer is recording.
         unsafe { device.end_command_buffer(self.commands()) }.during("vkEndCommandBuffer")?;
 

@@ -69,10 +69,6 @@ impl Span {
         Self { start: self.start + u128::from(bytes.start), end: self.start + u128::from(bytes.end) }
     }
 
-    pub(crate) fn is_host(self) -> bool {
-        self.start >> 64 == HOST_MEMORY.into()
-    }
-
     pub(crate) fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
     }

@@ -14,9 +14,6 @@ const MAX_GROUPS: u64 = 65535;
 
 /// Records a copy between two blocks, each with the offset from which the rectangle's are counted.
 pub(super) fn copy(stream: &mut dyn Stream, from: (&Block, u64), to: (&Block, u64), rect: Rect) {
-    if to.0.host().is_some() {
-        stream.show_to_host();
-    }
     let rect = rect.merged();
     let addressed = rect.shifted(from.0.address() + from.1, to.0.address() + to.1);
     let (unit_bytes, is_local) = (widest_unit(addressed), from.0.host().is_none() && to.0.host().is_none());

@@ -172,7 +172,7 @@ impl Recorder {
     }
 
     fn wanted_commands(&self) -> u32 {
-        FIRST_BATCH_COMMANDS << self.batches_ahead().min(4)
+        FIRST_BATCH_COMMANDS << (self.open.serial - 1 - self.progress.retired()).min(4)
     }
 
     fn is_full(&self) -> bool {
@@ -203,10 +203,6 @@ impl Recorder {
             }
         }
         self.hazards.add(accesses, anywhere);
-        let writes_host = |&(span, access): &(Span, Access)| access.contains(Access::WRITE) && span.is_host();
-        if anywhere.contains(Access::WRITE) || accesses.iter().any(writes_host) {
-            self.stream.show_to_host();
-        }
         Ok(())
     }
 

@@ -21,6 +21,9 @@ use crate::{Error, Result};
 /// Past this, an application waits for a backlog that is moving.
 pub(super) const MAX_BACKLOG: usize = 4096;
 
+/// Asking how far the device has come may be a system call.
+const COMMANDS_PER_LOOK: u32 = 8;
+
 pub(crate) struct Scheduler {
     pub(super) engine: Arc<Engine>,
     pub(super) progress: Arc<Progress>,
@@ -93,7 +96,10 @@ impl Scheduler {
     /// Starts a job on the caller's thread, unless that would keep a call that does not block from returning.
     pub(super) fn try_start(&self, job: &mut Job, waits: &[Arc<Event>]) -> Result<Outcome> {
         let Readiness::Ready(mut waits) = Readiness::of(waits, self) else { return Ok(Outcome::Deferred) };
-        self.retire_if_free();
+        // Other commands take a shorter route if the device turns out to be idle.
+        if !matches!(job.command, Command::Launch(_)) {
+            self.retire_if_free();
+        }
         let mut state = self.state.lock();
         if state.is_running || !state.backlog.is_empty() {
             return Ok(Outcome::Deferred);
@@ -183,8 +189,11 @@ impl Scheduler {
         if std::mem::take(&mut state.is_worker_asleep) {
             self.worker_wanted.notify_one();
         }
-        let excess = state.recorder.excess();
+        let (excess, commands) = (state.recorder.excess(), state.recorder.open.load.commands);
         drop(state);
+        if commands % COMMANDS_PER_LOOK == 0 {
+            self.retire_if_free();
+        }
         excess.map_or(Ok(()), |oldest| self.wait(oldest))?;
         serial.map(Outcome::Recorded)
     }

@@ -114,7 +114,6 @@ impl Image for VulkanImage {
 impl Drop for VulkanImage {
     fn drop(&mut self) {
         self.shared.images.made().first_layout.remove(self.raw, self.layout_batch);
-        self.shared.settle();
         // SAFETY: the core drops an image only when the batches that use it have completed.
         unsafe { self.shared.raw.destroy_image(self.raw, None) };
         if let Some(allocation) = self.allocation.take() {

@@ -105,7 +105,6 @@ impl View for VulkanView {
 
 impl Drop for VulkanView {
     fn drop(&mut self) {
-        self.shared.settle();
         // SAFETY: the core drops a view only when the batches that use it have completed.
         unsafe {
             match self.raw {
