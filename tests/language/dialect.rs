@@ -87,3 +87,14 @@ fn a_compensated_sum_is_not_optimised_away() {
     }";
     assert_eq!(ints_from(source, "", 1), [16_777_316]);
 }
+
+#[test]
+fn a_division_by_zero_spoils_only_its_own_result() {
+    let source = "kernel void k(global int *p) {
+        int zero = 0;
+        int4 quotient = (int4)(12 + *p) / (int4)(1, 2, zero, 4);
+        if (*p / zero) p[4] = 1;
+        p[0] = quotient.x, p[1] = quotient.y, p[2] = quotient.w, p[3] = 7;
+    }";
+    assert_eq!(ints_from(source, "", 5)[..4], [12, 6, 3, 7]);
+}

@@ -4,6 +4,7 @@ mod blocks;
 mod check;
 mod clang_arguments;
 mod describe;
+mod division;
 mod files;
 mod handles;
 mod literal;
@@ -91,6 +92,7 @@ fn prepare(module: Module, request: &BuildRequest, trace: &mut Trace) -> Result<
     for function in module.functions().filter(|function| function.linkage() == Linkage::AvailableExternally) {
         function.set_linkage(Linkage::LinkOnceODR);
     }
+    division::avoid_zero(module);
     module.run_passes(TIDY).map_err(CompileError::Internal)?;
     Ok(module)
 }

@@ -20,6 +20,22 @@ pub fn loops(function: Value) {
     }
 }
 
+/// Keeps from being unrolled the loops that end on a value from memory. Lanes leave those at different times, so a
+/// sub-group would run both the longest batches and the longest remainder.
+pub fn spare_ragged_loops(function: Value) {
+    let mut loaded = FxHashSet::default();
+    let mut pending: Vec<_> = function.instructions().filter(|it| it.address_operand().is_some()).collect();
+    while let Some(value) = pending.pop() {
+        if loaded.insert(value) {
+            pending.extend(value.users());
+        }
+    }
+    let exits = function.loop_blocks().into_iter().filter(|it| it.leaves_loop).filter_map(|it| it.block.terminator());
+    for branch in exits.filter(|branch| loaded.contains(branch)) {
+        branch.set_metadata("llvm.loop", Some(function.context().loop_hint("llvm.loop.unroll.disable")));
+    }
+}
+
 fn is_short_loop(block: Block) -> bool {
     let Some(branch) = block.terminator().filter(|branch| branch.is_op(Opcode::Br)) else { return false };
     let reads_buffer = |it: Value| {

@@ -40,7 +40,11 @@ const FINISH: &[&str] = &["infer-alignment", "load-store-vectorizer", COMBINE, "
 /// The widest access that a device makes at once.
 const WIDE_BYTES: u32 = 16;
 
-pub struct Optimizer(Tuning);
+pub struct Optimizer {
+    tuning: Tuning,
+    /// A GPU gains more from loads that are issued early than it loses to idle lanes.
+    unrolls_ragged_loops: bool,
+}
 
 impl Optimizer {
     pub fn new(target: &Target, is_long: bool) -> Self {
@@ -51,20 +55,21 @@ impl Optimizer {
         // Lavapipe makes many instructions of an access or a barrier, and compiling them takes longer than most launches.
         let (unroll_partly, access_size, barrier_size) = match (target.vendor, is_long) {
             (Vendor::Lavapipe, false) => (0, 10, 30),
-            (Vendor::Lavapipe, true) => (120, 5, 30),
+            (Vendor::Lavapipe, true) => (200, 5, 30),
             _ => (160, 1, 1),
         };
         let (unroll, unroll_local, unroll_private) = (400, 1000, 4000);
-        Self(Tuning { unroll, unroll_local, unroll_private, unroll_partly, access_size, barrier_size, wide_spaces })
+        let tuning = Tuning { unroll, unroll_local, unroll_private, unroll_partly, access_size, barrier_size, wide_spaces };
+        Self { tuning, unrolls_ragged_loops: target.vendor != Vendor::Lavapipe }
     }
 
     /// The size of the device's code for an instruction.
     pub fn size_of(&self, instruction: Value) -> u32 {
-        if instruction.address_operand().is_some() { self.0.access_size } else { 1 }
+        if instruction.address_operand().is_some() { self.tuning.access_size } else { 1 }
     }
 
     fn run(&self, entry: &Entry, passes: &[&[&str]]) -> Result<()> {
-        entry.function.run_tuned_passes(&passes.concat().join(","), self.0).map_err(CompileError::Internal)
+        entry.function.run_tuned_passes(&passes.concat().join(","), self.tuning).map_err(CompileError::Internal)
     }
 
     /// After inlining: turns what was passed through memory into values.
@@ -96,8 +101,11 @@ impl Optimizer {
         if is_coarsened {
             self.run(entry, &[AFTER_COARSENING])?;
         }
-        let unrolls = self.0.unroll_partly > 0 && !entry.function.loop_blocks().is_empty();
+        let unrolls = self.tuning.unroll_partly > 0 && !entry.function.loop_blocks().is_empty();
         if unrolls {
+            if !self.unrolls_ragged_loops {
+                batch::spare_ragged_loops(entry.function);
+            }
             self.run(entry, &[UNROLL_PARTLY])?;
             batch::loops(entry.function);
         }
