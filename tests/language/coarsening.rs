@@ -49,6 +49,20 @@ fn guards_stencils_and_atomics_on_an_awkward_grid() {
 }
 
 #[test]
+fn short_groups_that_follow_one_another_in_the_same_local_memory() {
+    let body = "local uint sums[64];
+        uint lid = get_local_id(0);
+        sums[lid] = in[id];
+        for (uint span = 32; span > 8; span /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (lid < span) sums[lid] += sums[lid + span];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] += sums[lid % 16] + get_group_id(0) - (id - get_global_offset(0)) / 64 + get_num_groups(0) * 64 - get_global_size(0);";
+    check(&Cl::new(), body, WHOLE * 2 + 3 * GROUP, &[GROUP]);
+}
+
+#[test]
 fn a_tiled_product_of_matrices() {
     const N: usize = 128;
     let source = "kernel void k(global uint *c, global const uint *a, int n) {

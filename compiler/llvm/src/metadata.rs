@@ -18,8 +18,8 @@ impl Context {
         Value(ffi!(LLVMMetadataAsValue(self.0, LLVMMDNodeInContext2(self.0, operands.as_mut_ptr(), operands.len()))))
     }
 
-    /// A node for `llvm.loop` with one hint, such as `llvm.loop.unroll.disable`.
-    pub fn loop_hint(self, name: &str) -> Value {
+    /// A node for `llvm.loop` with one hint.
+    fn loop_hint(self, name: &str) -> Value {
         let itself = ffi!(LLVMTemporaryMDNode(self.0, null_mut(), 0));
         let hint = self.metadata_node(&[self.metadata_string(name)]);
         let node = ffi!(LLVMMDNodeInContext2(self.0, [itself, LLVMValueAsMetadata(hint.0)].as_mut_ptr(), 2));
@@ -60,6 +60,11 @@ impl Value {
             (false, Some(node)) => ffi!(LLVMGlobalSetMetadata(self.0, kind, LLVMValueAsMetadata(node.0))),
             (false, None) => ffi!(LLVMGlobalEraseMetadata(self.0, kind)),
         }
+    }
+
+    /// Of the branch that repeats a loop.
+    pub fn forbid_unrolling(self) {
+        self.set_metadata("llvm.loop", Some(self.context().loop_hint("llvm.loop.unroll.disable")));
     }
 
     /// A node's operands, less the null ones; empty for any other value.

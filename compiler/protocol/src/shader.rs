@@ -54,6 +54,9 @@ pub enum Input {
     Mailbox,
     /// `u32`: tells this launch from the others that share its mailbox.
     LaunchNumber,
+    /// `u32`: how many consecutive groups in dimension 0 each dispatched one runs. The driver chooses it, and
+    /// [`Input::FirstGroup`] counts dispatched groups.
+    GroupRun,
 }
 
 /// The layout of a printf buffer, in little-endian 32-bit words.

@@ -124,6 +124,13 @@ pub(crate) fn free_shape(
     (block, if coarsen { tuning.coarsening } else { 1 })
 }
 
+/// How many consecutive groups each dispatched one runs, for a kernel that can. Enough are left to fill the device
+/// several times over.
+pub(crate) fn group_run(groups: [usize; 3], tuning: &Tuning) -> usize {
+    const MOST: usize = 8;
+    (volume(groups) / (tuning.full_grid / 8).max(1)).clamp(1, MOST.min(groups[0]))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -166,6 +166,7 @@ fn capture(
             Input::GlobalSize(axis) => put_u64(field, grid.size[axis as usize] as u64),
             Input::GroupCount(axis) => put_u64(field, plan.group_count[axis as usize] as u64),
             Input::FirstGroup(_) => {}
+            Input::GroupRun => put_u32(field, plan.group_run as u32),
             Input::EnqueuedLocalSize(axis) => put_u32(field, plan.block[axis as usize] as u32),
             Input::Constants => put_u64(field, own(&plan.constants, Access::READ)),
             Input::Variables => put_u64(field, own(&plan.variables, Access::all())),
@@ -210,7 +211,7 @@ fn dispatch(
         }
     }
 
-    let all_groups = volume(plan.group_count) as f64;
+    let all_groups = volume(plan.group_count) as f64 / plan.group_run as f64;
     let share = SLICE_TIME.div_duration_f64(time).max(LEAST_SLICE_ITEMS as f64 / volume(grid.size) as f64);
     let most_groups = if is_long { (all_groups * share.max(2.0 / MAX_DISPATCHES as f64)) as usize } else { usize::MAX };
     for (pipeline, groups) in &plan.parts {

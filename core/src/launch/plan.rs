@@ -9,7 +9,7 @@ use trefoil_pipe::{DeviceKind, Pipeline};
 use trefoil_protocol::{ArgKind, Input, KernelInfo, Reshape, Specialization};
 
 use super::Grid;
-use super::block::{Tuning, free_shape, non_uniform_block_size, optimal_block_size, volume};
+use super::block::{Tuning, free_shape, group_run, non_uniform_block_size, optimal_block_size, volume};
 use super::cut::{self, Groups};
 use super::pace::Pace;
 use crate::kernel::{Args, KernelCode, Variant, group_extent};
@@ -43,6 +43,8 @@ pub(super) struct Plan {
     /// The enqueued local size, and the groups of the whole grid.
     pub block: [usize; 3],
     pub group_count: [usize; 3],
+    /// How many of them each dispatched group runs.
+    pub group_run: usize,
     /// One for a uniform grid.
     pub parts: SmallVec<[(Arc<dyn Pipeline>, Groups); 1]>,
     /// Each argument's index and its offset in local memory.
@@ -136,10 +138,12 @@ impl Planner {
         let pipeline = |block: [usize; 3]| variant.pipeline(code, block.map(|size| size as u32), local_bytes as u32);
         let extent = group_extent(&variant.assumes).unwrap_or(block);
         let group_count = [0, 1, 2].map(|axis| grid.size[axis].div_ceil(extent[axis]));
+        let group_run = if reads(Input::GroupRun) { group_run(group_count, &Tuning::of(device.caps())) } else { 1 };
         let mut parts = SmallVec::new();
         match variant.assumes.block {
             Some(fixed) => {
-                parts.push((pipeline(fixed.map(|size| size as usize))?, Groups { first: [0; 3], count: group_count }));
+                let count = [group_count[0].div_ceil(group_run), group_count[1], group_count[2]];
+                parts.push((pipeline(fixed.map(|size| size as usize))?, Groups { first: [0; 3], count }));
             }
             None => {
                 for (block, groups) in cut::by_block(grid.size, block) {
@@ -157,6 +161,7 @@ impl Planner {
             variant_count,
             block,
             group_count,
+            group_run,
             parts,
             local_offsets,
             constants: reads(Input::Constants).then(constants).transpose()?,

@@ -31,9 +31,7 @@ pub fn spare_ragged_loops(function: Value) {
         }
     }
     let exits = function.loop_blocks().into_iter().filter(|it| it.leaves_loop).filter_map(|it| it.block.terminator());
-    for branch in exits.filter(|branch| loaded.contains(branch)) {
-        branch.set_metadata("llvm.loop", Some(function.context().loop_hint("llvm.loop.unroll.disable")));
-    }
+    exits.filter(|branch| loaded.contains(branch)).for_each(Value::forbid_unrolling);
 }
 
 fn is_short_loop(block: Block) -> bool {
@@ -80,21 +78,23 @@ fn batch(body: Block, steps: &FxHashSet<Value>) {
     // Copies the chosen instructions for each turn, and returns the copies and the values after the last turn.
     let turns = |is_chosen: &dyn Fn(Value) -> bool| {
         let mut values = starts.clone();
-        let copies = [(); TURNS].map(|()| {
-            let mut copy = Copy::replacing(phis.iter().copied().zip(values.iter().copied()));
-            let chosen = body.instructions().skip(phis.len()).filter(|&it| it != branch && is_chosen(it));
-            chosen.for_each(|instruction| copy.instruction(&builder, instruction));
-            copy.connect();
-            values = repeated.iter().map(|&value| copy.value(value)).collect();
-            copy
-        });
+        let copies: Vec<_> = (0..TURNS)
+            .map(|_| {
+                let mut copy = Copy::replacing(phis.iter().copied().zip(values.iter().copied()));
+                let chosen = body.instructions().skip(phis.len()).filter(|&it| it != branch && is_chosen(it));
+                chosen.for_each(|instruction| copy.instruction(&builder, instruction));
+                copy.connect();
+                values = repeated.iter().map(|&value| copy.value(value)).collect();
+                copy
+            })
+            .collect();
         (copies, values)
     };
 
     // A turn's condition may be poison once an earlier one has ended the loop, and a `select` does not look at it then.
     let goes_on = context.const_bool(branch.successors()[0] == body);
-    let conditions = turns(&|it| steps.contains(&it)).0.map(|copy| copy.value(branch.operand(0)));
-    let all = conditions.into_iter().fold(context.const_bool(true), |all, condition| {
+    let conditions = turns(&|it| steps.contains(&it)).0.into_iter().map(|copy| copy.value(branch.operand(0)));
+    let all = conditions.fold(context.const_bool(true), |all, condition| {
         builder.select(all, builder.icmp(IntPredicate::Eq, condition, goes_on), context.const_bool(false))
     });
     builder.branch_if(all, wide, body);

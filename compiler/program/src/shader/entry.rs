@@ -4,7 +4,7 @@
 //! this function. LLVM then knows ranges and alignments from attributes, and what it optimises away needs no input.
 
 use rustc_hash::FxHashMap;
-use trefoil_llvm::{Attribute, DISTINCT, Module, Place, Type, Value, space};
+use trefoil_llvm::{Attribute, Block, Builder, DISTINCT, Module, Opcode, Place, Type, Value, space};
 use trefoil_protocol::{ArgFact, Input, Specialization};
 
 use super::arguments::Shape;
@@ -94,6 +94,18 @@ impl<'a> Entry<'a> {
         self.function.context().int(if self.specialization.small_grid { 32 } else { 64 })
     }
 
+    /// A place for code that runs first. The caller ends it, with a way to the block that was the first.
+    pub fn prologue(&self) -> (Builder, Block) {
+        let start = self.function.entry_block().expect("the entry has a body");
+        let variables: Vec<_> = start.instructions().filter(|it| it.is_op(Opcode::Alloca)).collect();
+        let body = start.first_instruction().expect("a block ends in a terminator").split_block();
+        start.instructions().for_each(Value::erase);
+        // Private variables stay in the first block, where LLVM knows that they are made once.
+        let builder = Builder::at_end(start);
+        variables.into_iter().for_each(|variable| builder.take(variable));
+        (builder, body)
+    }
+
     /// Leaves one invocation for every `items` in this dimension, and returns how many those are.
     pub fn divide_block(&mut self, dimension: u8, items: u32) -> u32 {
         let size = &mut self.extent.as_mut().expect("only a known block is divided")[usize::from(dimension)];
@@ -145,6 +157,7 @@ impl<'a> Entry<'a> {
         let range = |start, end| vec![context.range_attribute(32, start, end)];
         let if_small = |start| if small { range(start, SMALL_GRID) } else { Vec::new() };
         self.add(Source::Input(Input::WorkDim, 0), word, range(1, 4));
+        self.add(Source::Input(Input::GroupRun, 0), word, range(1, SMALL_GRID));
         for dimension in 0..3 {
             let block = self.extent.map_or(MAX_BLOCK_SIZE, |block| block[dimension as usize].into());
             self.add(Source::Input(Input::GlobalOffset(dimension), 0), index, if_small(0));

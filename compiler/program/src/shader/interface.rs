@@ -104,7 +104,7 @@ fn size_of(entry: &Entry, input: Input, parameter: Value) -> u32 {
             Shape::Struct { bytes, .. } => bytes,
             _ => entry.module().size_of(parameter.ty()) as u32,
         },
-        Input::WorkDim | Input::EnqueuedLocalSize(_) | Input::LaunchNumber => 4,
+        Input::WorkDim | Input::GroupRun | Input::EnqueuedLocalSize(_) | Input::LaunchNumber => 4,
         _ => 8,
     }
 }

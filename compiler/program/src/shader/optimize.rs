@@ -3,7 +3,7 @@
 //! The Vulkan driver optimises again, so only those are here that need what LLVM knows and SPIR-V cannot say, or that
 //! make the code smaller for the stages that follow.
 
-use trefoil_llvm::{Place, SPIR_LAYOUT, SPIR_TRIPLE, Tuning, Value, space};
+use trefoil_llvm::{Opcode, Place, SPIR_LAYOUT, SPIR_TRIPLE, Tuning, Value, space};
 use trefoil_protocol::{CompileError, Isa, Target, Vendor};
 
 use super::entry::Entry;
@@ -31,7 +31,7 @@ const LOOPS: &[&str] = &[
 
 const REDUNDANCY: &[&str] = &["infer-address-spaces", "gvn<no-pre>", "dse", "adce", "simplifycfg"];
 
-const AFTER_COARSENING: &[&str] = &["early-cse", COMBINE, "correlated-propagation", "simplifycfg"];
+const AFTER_COARSENING: &[&str] = &["early-cse", COMBINE, "simplifycfg"];
 
 const UNROLL_PARTLY: &[&str] = &["loop-unroll<O2;no-peeling>", COMBINE, "simplifycfg"];
 
@@ -42,8 +42,7 @@ const WIDE_BYTES: u32 = 16;
 
 pub struct Optimizer {
     tuning: Tuning,
-    /// A GPU gains more from loads that are issued early than it loses to idle lanes.
-    unrolls_ragged_loops: bool,
+    is_lavapipe: bool,
 }
 
 impl Optimizer {
@@ -52,20 +51,29 @@ impl Optimizer {
         // Without explicit layouts the code generator takes wide accesses to local memory apart again.
         let local = u32::from(vulkan.explicit_workgroup_layout);
         let wide_spaces = 1 << space::GLOBAL | 1 << space::CONSTANT | local << space::LOCAL;
-        // Lavapipe makes many instructions of an access or a barrier, and compiling them takes longer than most launches.
-        let (unroll_partly, access_size, barrier_size) = match (target.vendor, is_long) {
-            (Vendor::Lavapipe, false) => (0, 10, 30),
-            (Vendor::Lavapipe, true) => (200, 5, 30),
-            _ => (160, 1, 1),
+        let gpu = Tuning {
+            unroll: 400,
+            unroll_local: 1000,
+            unroll_private: 4000,
+            unroll_partly: 160,
+            access_size: 1,
+            barrier_size: 1,
+            wide_spaces,
         };
-        let (unroll, unroll_local, unroll_private) = (400, 1000, 4000);
-        let tuning = Tuning { unroll, unroll_local, unroll_private, unroll_partly, access_size, barrier_size, wide_spaces };
-        Self { tuning, unrolls_ragged_loops: target.vendor != Vendor::Lavapipe }
+        // Lavapipe makes many instructions of an access or a barrier, and compiling them takes longer than most launches.
+        let (unroll, unroll_partly) = if is_long { (480, 240) } else { (300, 0) };
+        let cpu = Tuning { unroll, unroll_local: unroll, unroll_partly, access_size: 10, barrier_size: 10, ..gpu };
+        let is_lavapipe = target.vendor == Vendor::Lavapipe;
+        Self { tuning: if is_lavapipe { cpu } else { gpu }, is_lavapipe }
     }
 
-    /// The size of the device's code for an instruction.
+    /// The size of the device's code for an instruction. Lavapipe makes a branch for each lane of a store.
     pub fn size_of(&self, instruction: Value) -> u32 {
-        if instruction.address_operand().is_some() { self.tuning.access_size } else { 1 }
+        match instruction.address_operand() {
+            Some(_) if self.is_lavapipe && !instruction.is_op(Opcode::Load) => 3 * self.tuning.access_size,
+            Some(_) => self.tuning.access_size,
+            None => 1,
+        }
     }
 
     fn run(&self, entry: &Entry, passes: &[&[&str]]) -> Result<()> {
@@ -103,14 +111,29 @@ impl Optimizer {
         }
         let unrolls = self.tuning.unroll_partly > 0 && !entry.function.loop_blocks().is_empty();
         if unrolls {
-            if !self.unrolls_ragged_loops {
+            // A GPU gains more from loads that are issued early than it loses to idle lanes.
+            if self.is_lavapipe {
                 batch::spare_ragged_loops(entry.function);
             }
             self.run(entry, &[UNROLL_PARTLY])?;
             batch::loops(entry.function);
         }
         address::share(entry);
-        self.run(entry, &[if is_coarsened || unrolls { &[COMBINE, "gvn<no-pre>"] } else { &[] }, FINISH])
+        self.run(entry, &[if is_coarsened || unrolls { &[COMBINE, "gvn<no-pre>"] } else { &[] }, FINISH])?;
+        if self.is_lavapipe {
+            keep_loops_rolled(entry.function);
+        }
+        Ok(())
+    }
+}
+
+/// Lavapipe would unroll loops that access shared memory further than its own compiler can bear.
+fn keep_loops_rolled(function: Value) {
+    let is_shared =
+        |it: Value| it.address_operand().is_some_and(|at| it.operand(at).ty().address_space() != Some(space::PRIVATE));
+    let blocks = function.loop_blocks().into_iter().map(|it| it.block);
+    if blocks.clone().any(|block| block.instructions().any(is_shared)) {
+        blocks.filter_map(|block| block.terminator()).for_each(Value::forbid_unrolling);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Keeps work-items from running where a padded dispatch passes the end of the grid.
 
-use trefoil_llvm::{Builder, IntPredicate, Opcode};
+use trefoil_llvm::{Builder, IntPredicate};
 
 use super::entry::Entry;
 use super::grid::Grid;
@@ -8,14 +8,10 @@ use crate::work_item::Query;
 
 pub fn guard(entry: &Entry) {
     let padded = entry.specialization.reshape.map_or([false; 3], |reshape| reshape.padded);
-    let Some(start) = entry.function.entry_block().filter(|_| padded.contains(&true)) else { return };
-    // Private variables stay in the first block, where LLVM knows that they are made once.
-    let variables: Vec<_> = start.instructions().filter(|it| it.is_op(Opcode::Alloca)).collect();
-    let body = start.first_instruction().expect("a block ends in a terminator").split_block();
-    start.instructions().for_each(|branch| branch.erase());
-    let builder = Builder::at_end(start);
-    variables.into_iter().for_each(|variable| builder.take(variable));
-
+    if !padded.contains(&true) {
+        return;
+    }
+    let (builder, body) = entry.prologue();
     let grid = Grid { entry, builder: &builder };
     let is_inside =
         |dimension| builder.icmp(IntPredicate::Ult, grid.position(dimension), grid.get(Query::GlobalSize, dimension));

@@ -36,7 +36,7 @@ pub fn choose(entry: &Entry, target: &Target, optimizer: &Optimizer) -> Option<(
         function.loop_blocks().iter().map(|it| (it.block, it.runs.unwrap_or(LOOP_TURNS))).collect();
     let is_small = 2 * size <= MAX_INSTRUCTIONS && function.blocks().count() <= MAX_BLOCKS;
     let flow = is_small.then(|| Flow::new(function, |block| runs.contains_key(&block))).flatten();
-    let variance = |dimension| flow.as_ref()?.variance(entry.get(Source::LocalId(dimension)));
+    let variance = |dimension| flow.as_ref()?.variance(&[entry.get(Source::LocalId(dimension))]);
     let lanes = target.sub_group_size;
     let is_adjacent = |dimension, variance: &Variance| match dimension {
         // A group's barriers are for work-items that share out the work by comparing their ids.
@@ -51,8 +51,10 @@ pub fn choose(entry: &Entry, target: &Target, optimizer: &Optimizer) -> Option<(
         adjacent: variance.is_some_and(|variance| is_adjacent(dimension, variance)),
     };
     if let Some(items) = required {
-        let variance = variance(0);
-        return Some((bundle(0, items, variance.as_ref()), variance));
+        // With work-items from neighbouring rows, a GPU's sub-group reads whole rows and still shares what they share.
+        let by_rows = target.vendor != Vendor::Lavapipe && extent[1] % items == 0;
+        let (dimension, variance) = (by_rows.into(), variance(by_rows.into()));
+        return Some((bundle(dimension, items, variance.as_ref()), variance));
     }
 
     let least_block = if target.vendor == Vendor::Lavapipe { lanes } else { 2 * lanes };

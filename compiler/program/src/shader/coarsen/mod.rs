@@ -9,6 +9,7 @@
 
 mod choice;
 mod ids;
+mod repeat;
 mod replicate;
 mod variance;
 
@@ -37,9 +38,19 @@ impl Bundle {
     }
 }
 
-/// Whether it changed the entry, whose block may then be smaller.
+/// Whether invocations now run several work-items at once. The entry's block is then smaller.
 pub fn apply(entry: &mut Entry, target: &Target, optimizer: &Optimizer) -> Result<bool> {
-    let Some((bundle, variance)) = choice::choose(entry, target, optimizer) else { return Ok(false) };
+    let choice = choice::choose(entry, target, optimizer);
+    let is_coarsened = choice.is_some();
+    let repetition = repeat::plan(entry);
+    if let Some((bundle, variance)) = choice {
+        coarsen(entry, bundle, variance)?;
+    }
+    repetition.into_iter().for_each(|repetition| repetition.apply(entry));
+    Ok(is_coarsened)
+}
+
+fn coarsen(entry: &mut Entry, bundle: Bundle, variance: Option<variance::Variance>) -> Result<()> {
     let function = entry.function;
     let needs_loop = variance.as_ref().is_none_or(|variance| !variance.guards.is_empty());
     let single = needs_loop.then(|| function.clone_function());
@@ -65,8 +76,7 @@ pub fn apply(entry: &mut Entry, target: &Target, optimizer: &Optimizer) -> Resul
             start.branch(one_by_one(entry, bundle, single.expect("it was made for this case")));
         }
     }
-    inline::everything(function)?;
-    Ok(true)
+    inline::everything(function)
 }
 
 /// Always a new instruction.
@@ -93,9 +103,7 @@ fn one_by_one(entry: &Entry, bundle: Bundle, single: Value) -> Block {
     let next = builder.add(item, context.const_u32(1)).set_no_wrap(true, true);
     item.add_incoming(next, body);
     let repeats = builder.icmp(IntPredicate::Ult, next, context.const_u32(bundle.items));
-    builder
-        .branch_if(repeats, body, done)
-        .set_metadata("llvm.loop", Some(context.loop_hint("llvm.loop.unroll.disable")));
+    builder.branch_if(repeats, body, done).forbid_unrolling();
     start
 }
 

@@ -106,11 +106,11 @@ impl Flow {
     }
 
     /// `None` if a barrier may be reached by some of the work-items only.
-    pub fn variance(&self, id: Value) -> Option<Variance> {
+    pub fn variance(&self, ids: &[Value]) -> Option<Variance> {
         let mut candidates = if self.has_barriers() { Vec::new() } else { self.guards() };
         let mut variance = Variance { varying: FxHashSet::default(), regions: Vec::new(), guards: Vec::new() };
         let mut covered = FxHashSet::default();
-        let mut pending = [id.users(), self.own.clone()].concat();
+        let mut pending = Vec::from_iter(ids.iter().flat_map(|id| id.users()).chain(self.own.iter().copied()));
         while let Some(instruction) = pending.pop() {
             if instruction.condition().is_none() {
                 if variance.varying.insert(instruction) {
