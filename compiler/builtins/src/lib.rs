@@ -23,6 +23,7 @@
 mod archive;
 mod arithmetic;
 mod facts;
+mod flatten;
 mod group_slots;
 mod link;
 mod location;

@@ -6,6 +6,7 @@ use trefoil_llvm::{Module, Value};
 use trefoil_protocol::{OptionFlags, Target};
 
 use crate::archive::{self, Piece};
+use crate::flatten::flatten;
 use crate::{Arithmetic, Error, facts, group_slots};
 
 /// The symbols to take from one piece, by their functions' places in it.
@@ -23,10 +24,12 @@ pub fn link(module: &Module, target: &Target, flags: OptionFlags) -> Result<(), 
             group_slots::define(*module, target);
             return Ok(());
         }
-        for (piece, wanted) in round {
-            link_piece(*module, piece, &wanted)?;
+        for (&piece, wanted) in &round {
+            link_piece(*module, piece, wanted)?;
         }
         fold_facts(*module, target, flags)?;
+        let linked = round.values().flat_map(Wanted::values).filter_map(|symbol| module.function(symbol));
+        linked.filter(|function| function.value_type().return_type().float_bits().is_some()).for_each(flatten);
     }
 }
 

@@ -8,7 +8,9 @@
 // The attribute is only a mark that survives into the IR.
 #define RAW BUILTIN __attribute__((no_builtin("sqrt")))
 
+// Only these conditions stay branches. src/flatten.rs turns the others into selects.
 #define RARELY(CONDITION) __builtin_expect((CONDITION), 0)
+#define USUALLY(CONDITION) __builtin_expect((CONDITION), 1)
 
 // Division and square root are IEEE 754's, at every width. src/arithmetic.rs has the same fact.
 HELPER bool divides_exactly(void) { return __fact_lavapipe(); }

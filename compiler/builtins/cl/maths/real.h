@@ -21,6 +21,8 @@ HELPER bool has_denormals(void) { return PICK(float_denormals(), true); }
 HELPER bool emulates_denormals(void) { return PICK(false, !__fact_keeps_denormals64()); }
 // The program accepts the looser bounds of -cl-unsafe-math-optimizations, which exist for single precision only.
 HELPER bool is_relaxed(void) { return PICK(__fact_unsafe_math(), false); }
+// The device's exponential and logarithm then serve. Lavapipe's are no faster than ours, and just miss those bounds.
+HELPER bool uses_native(void) { return is_relaxed() && !__fact_lavapipe(); }
 
 #define POLYNOMIAL(X, ...)                                    \
     ({                                                        \
@@ -48,6 +50,10 @@ HELPER T add_exponent(T x, int n) { return from_bits(bits(x) + bits(from_top((ui
 // Whether 2^low <= x < 2^high.
 HELPER bool is_within(T x, int low, int high) {
     return top(x) - ((uint)(low + BIAS) << TOP_FRACTION) < (uint)(high - low) << TOP_FRACTION;
+}
+// The same of |x|.
+HELPER bool is_sized_within(T x, int low, int high) {
+    return top(x) * 2 - ((uint)(low + BIAS) << (TOP_FRACTION + 1)) < (uint)(high - low) << (TOP_FRACTION + 1);
 }
 HELPER bool is_positive_normal(T x) { return is_within(x, 1 - BIAS, BIAS + 1); }
 HELPER bool counts_as_zero(T x) { return has_denormals() ? is_zero(x) : exponent_field(x) == 0; }
@@ -96,18 +102,21 @@ HELPER T bounded(T x, T low, T high) { return x < low ? low : x > high ? high : 
 
 #include "pair.h"
 
-// A positive number of moderate size, cut to a float or back. GPUs convert slower than they shift.
-#define NARROWING (PRECISION - 24)
-#define REBIAS ((Bits)(BIAS - 127) << FRACTION)
-HELPER float narrow(T x) { return as_float((uint)((bits(x) - REBIAS) >> NARROWING)); }
-HELPER T widen(float x) { return from_bits(((Bits)as_uint(x) << NARROWING) + REBIAS); }
+// How many bits of the rough results below are right, at least.
+#define ROUGH_BITS PICK(21, 37)
 
-// 1 / x, where both are far from the ends of the range: to 2.5 ulp in float, and to 40 bits in double.
+// A double's first guesses come from a float that holds its top word's digits. GPUs convert slower than they shift.
+HELPER float narrow(uint digits) { return as_float((digits << (23 - TOP_FRACTION)) + as_uint(1.0f)); }
+HELPER T widen(float x, uint lowering) {
+    return from_top((as_uint(x) >> (23 - TOP_FRACTION)) + ((BIAS - 127) << TOP_FRACTION) - lowering);
+}
+
+// 1 / x, where both are far from the ends of the range.
 HELPER T rough_reciprocal(T x) {
     if (PRECISION == 24 || divides_exactly()) return 1 / x;
-    Bits scaling = bits(x) & (SIGN_BIT | INFINITY_BITS);
-    T seed = from_bits(bits(widen(1 / narrow(from_bits(bits(x) - scaling + ONE_BITS)))) + ONE_BITS - scaling);
-    return mul_add(mul_add(-x, seed, 1), seed, seed);
+    uint digits = top(x) % (1 << TOP_FRACTION);
+    T guess = widen(1 / narrow(digits), top(x) - digits - top((T)1));
+    return mul_add(mul_add(-x, guess, 1), guess, guess);
 }
 
 // a / b to about half an ulp, where b and the result are far from the ends of the range.
@@ -120,14 +129,32 @@ HELPER T quotient(T a, T b) {
 // The same, to 2.5 ulp.
 HELPER T rough_quotient(T a, T b) { return PICK(a / b, quotient(a, b)); }
 
-// The square root to about half an ulp, for a positive x in float's normal range.
+// 1 / sqrt(x) for a positive normal x: to 2 ulp in float, and to 19 bits in double.
+HELPER T guess_rsqrt(T x) {
+    if (PRECISION == 24) return device_rsqrt(x);
+    uint unbiased = top(x) - top((T)1), digits = unbiased % (2 << TOP_FRACTION);
+    return widen(device_rsqrt(narrow(digits)), (int)(unbiased - digits) >> 1);
+}
+
+// One step of Newton's method from a rough result: it is nearly value + error * slope.
+typedef struct {
+    T value, error, slope;
+} Step;
+
+// For a positive x far above the denormals.
+HELPER Step root_step(T x) {
+    T inverse = guess_rsqrt(x), value = x * inverse, slope = inverse / 2;
+    if (PRECISION > 24) {
+        T error = mul_add(-value, slope, 0.5f);
+        value = mul_add(value, error, value);
+        slope = mul_add(slope, error, slope);
+    }
+    return (Step){value, residual(x, value, value), slope};
+}
+
+// The square root of such a number, to about half an ulp.
 HELPER T root(T x) {
     if (divides_exactly()) return __builtin_elementwise_sqrt(x);
-    T inverse = widen(device_rsqrt(narrow(x))), guess = x * inverse, step = inverse / 2;
-    if (PRECISION > 24) {
-        T error = mul_add(-guess, step, 0.5f);
-        guess = mul_add(guess, error, guess);
-        step = mul_add(step, error, step);
-    }
-    return mul_add(residual(x, guess, guess), step, guess);
+    Step step = root_step(x);
+    return mul_add(step.error, step.slope, step.value);
 }

@@ -30,12 +30,27 @@ HELPER T divide_anywhere(T a, T b) {
     return is_regular(a) && is_regular(b) ? regular : representative(a) * inverse;
 }
 
+// Takes a step twice, too short and too long. If both round to the same number, that is the nearest (Ziv's test).
+// They differ for about one input in 100,000.
+HELPER T take_step(Step step, private bool *is_nearest) {
+    const T margin = (T)1 / (1ul << (ROUGH_BITS - 1));
+    T result = mul_add(step.error, step.slope * (1 - margin), step.value);
+    *is_nearest = result == mul_add(step.error, step.slope * (1 + margin), step.value);
+    return result;
+}
+
+// Products and quotients of two numbers within 2^±MODERATE, and their rounding errors, are normal.
+#define MODERATE ((BIAS - 2 * PRECISION) / 2)
+HELPER bool is_moderate(T x) { return is_sized_within(x, -MODERATE, MODERATE); }
+
 HELPER T divide_exactly(T a, T b) {
-    const int limit = (BIAS - 2 * PRECISION) / 2;
-    T result = nearest_quotient(a, b).high;
-    if (RARELY(!is_within(absolute(a), -limit, limit) | !is_within(absolute(b), -limit, limit))) {
+    bool is_nearest = true;
+    T reciprocal = rough_reciprocal(b), first = a * reciprocal;
+    T result = divides_exactly() ? a / b : take_step((Step){first, residual(a, first, b), reciprocal}, &is_nearest);
+    if (RARELY(!is_nearest | !is_moderate(a) | !is_moderate(b))) {
         // Zero is too common a dividend for the long way.
-        result = is_zero(a) && is_regular(b) ? times_sign(a, b) : divide_anywhere(a, b);
+        result = times_sign(a, b);
+        if (RARELY(!is_zero(a) | !is_regular(b))) result = divide_anywhere(a, b);
     }
     return result;
 }
@@ -57,39 +72,46 @@ HELPER Scaled split_evenly(T x) {
 
 HELPER bool roots_exactly(void) { return divides_exactly() && !emulates_denormals(); }
 
-RAW T sqrt(T x) {
-    if (roots_exactly() || (!rounds_correctly() && has_accurate_units())) return __builtin_elementwise_sqrt(x);
+HELPER bool is_positive_regular(T x) { return bits(x) - 1 < INFINITY_BITS - 1; }
+
+HELPER T sqrt_anywhere(T x) {
     Scaled parts = split_evenly(x);
     T square = parts.mantissa, result = root(square);
-    if (rounds_correctly() && !divides_exactly()) {
+    if (!divides_exactly()) {
         // Tuckerman's test: the root is the nearest if its products with its two neighbours enclose the square.
         T above = from_bits(bits(result) + 1), below = from_bits(bits(result) - 1);
         result = residual(square, result, above) > 0 ? above : residual(square, result, below) <= 0 ? below : result;
     }
     T special = is_negative(x) && !is_zero(x) ? NOT_A_NUMBER : x;
-    return bits(x) - 1 < INFINITY_BITS - 1 ? add_exponent(result, parts.exponent >> 1) : special;
+    return is_positive_regular(x) ? add_exponent(result, parts.exponent >> 1) : special;
+}
+
+RAW T sqrt(T x) {
+    if (roots_exactly() || (!rounds_correctly() && has_accurate_units())) return __builtin_elementwise_sqrt(x);
+    bool is_nearest = true;
+    T result = rounds_correctly() && !divides_exactly() ? take_step(root_step(x), &is_nearest) : root(x);
+    if (RARELY(!is_nearest | !is_within(x, -2 * MODERATE, BIAS))) result = sqrt_anywhere(x);
+    return result;
+}
+
+HELPER T rsqrt_normal(T x) {
+    T guess = guess_rsqrt(x), error = mul_add(-x * guess, guess, 1);
+    return PICK(guess, mul_add(guess * error, mul_add(error, 0.375f, 0.5f), guess));
 }
 
 RAW T rsqrt(T x) {
     if (roots_exactly()) return 1 / __builtin_elementwise_sqrt(x);
     if (PRECISION == 24 && has_accurate_units()) return device_rsqrt(x);
-    Scaled parts = split_evenly(x);
-    T square = parts.mantissa, result = widen(device_rsqrt(narrow(square)));
-    if (PRECISION > 24) {
-        T error = mul_add(-square * result, result, 1);
-        result = mul_add(result * error, mul_add(error, 0.375f, 0.5f), result);
+    T result = rsqrt_normal(x);
+    if (RARELY(!is_positive_normal(x))) {
+        T special = is_zero(x) ? with_sign(INFINITE, x) : x == INFINITE ? 0 : NOT_A_NUMBER;
+        result = is_positive_regular(x) ? add_exponent(rsqrt_normal(lift_denormal(x)), LIFT / 2) : special;
     }
-    T special = is_zero(x) ? with_sign(INFINITE, x) : x == INFINITE ? 0 : NOT_A_NUMBER;
-    return bits(x) - 1 < INFINITY_BITS - 1 ? add_exponent(result, -(parts.exponent >> 1)) : special;
+    return result;
 }
 
 // a * b + c rounded once, and what that left out (Boldo and Melquiond, 2008).
 HELPER Pair fma_in_range(T a, T b, T c) {
-    if (is_fused()) {
-        T result = __builtin_elementwise_fma(a, b, c);
-        Pair product = exact_product(a, b), sum = exact_sum(product.high, c);
-        return (Pair){result, sum.high - result + sum_to_odd(sum.low, product.low)};
-    }
     Pair product = exact_product(a, b), sum = exact_sum(product.high, c);
     return exact_sum(sum.high, sum_to_odd(sum.low, product.low));
 }
@@ -112,10 +134,8 @@ OVERLOAD double __sum_to_odd(double a, double b);
 
 RAW T __fma(T a, T b, T c) {
     if (PRECISION == 24 && __fact_fp64()) return __sum_to_odd((double)a * b, (double)c);
-    const int limit = (BIAS - 2 * PRECISION) / 2;
-    T result = fma_in_range(a, b, c).high;
-    bool is_moderate = is_within(absolute(a), -limit, limit) & is_within(absolute(b), -limit, limit);
-    if (RARELY(!is_moderate | !(is_zero(c) | is_within(absolute(c), -2 * limit, 2 * limit)))) {
+    T result = is_fused() ? __builtin_elementwise_fma(a, b, c) : fma_in_range(a, b, c).high;
+    if (RARELY(!is_moderate(a) | !is_moderate(b) | !(is_zero(c) | is_sized_within(c, -2 * MODERATE, 2 * MODERATE)))) {
         result = fma_anywhere(a, b, c);
     }
     return result;

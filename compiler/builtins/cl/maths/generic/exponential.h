@@ -7,19 +7,21 @@
 // e^r - 1, for |r| <= ln(2) / 2.
 HELPER T expm1_reduced(T r) { return mul_add(r * r, POLYNOMIAL(r, EXP_TAIL), r); }
 
+HELPER T exp_reduced(T r) { return POLYNOMIAL(r, 1, 1, EXP_TAIL); }
+
 // x - n * the split constant, whose first piece is short enough for an exact product.
 #define REDUCE(X, N, ...) mul_add(N, -PIECE(1, __VA_ARGS__), mul_add(N, -PIECE(0, __VA_ARGS__), X))
 
 // e^x, for |x| <= EXP_LIMIT.
 HELPER Scaled exp_scaled(Pair x) {
     Whole n = nearest_product(x.high, (T)M_LOG2E);
-    return (Scaled){1 + expm1_reduced(REDUCE(x.high, n.real, LN_2) + x.low), n.integer};
+    return (Scaled){exp_reduced(REDUCE(x.high, n.real, LN_2) + x.low), n.integer};
 }
 
 // 2^x, for |x| <= 2 * EXP2_LIMIT.
 HELPER Scaled exp2_scaled(Pair x) {
     Whole n = nearest_product(x.high, 1);
-    return (Scaled){1 + expm1_reduced((x.high - n.real + x.low) * (T)M_LN2), n.integer};
+    return (Scaled){exp_reduced((x.high - n.real + x.low) * (T)M_LN2), n.integer};
 }
 
 // Adding -0 changes nothing, so the optimiser drops it.
@@ -32,8 +34,11 @@ HELPER T exp2_of(Pair x) {
 
 // e^x * 2^n, for small n.
 HELPER T exp_times_power(T x, int n) {
-    Scaled power = exp_scaled(single(bounded(x, -EXP_LIMIT, EXP_LIMIT)));
-    return scale(power.mantissa, power.exponent + n);
+    Scaled power = exp_scaled(single(PICK(bounded(x, -EXP_LIMIT, EXP_LIMIT), x)));
+    // In double, bounding and scaling cost more than a branch around them.
+    if (PRECISION > 24 && USUALLY(absolute(x) < 700)) return add_exponent(power.mantissa, power.exponent + n);
+    T result = scale(power.mantissa, power.exponent + n);
+    return PRECISION > 24 && absolute(x) > EXP_LIMIT ? (x < 0 ? 0 : INFINITE) : result;
 }
 
 HELPER bool has_accurate_exp2(void) { return PICK(has_accurate_units(), false); }
@@ -50,10 +55,10 @@ HELPER T accurate_exp(T x) {
     return corrected_exp2(guess, mul_add(guess, (T)((T)M_LN2 - M_LN2), residual(x, guess, (T)M_LN2)));
 }
 
-RAW T exp(T x) { return is_relaxed() ? native_exp((float)x) : accurate_exp(x); }
+RAW T exp(T x) { return uses_native() ? native_exp((float)x) : accurate_exp(x); }
 
 RAW T exp2(T x) {
-    return is_relaxed() || has_accurate_exp2() ? device_exp2(x) : exp2_of(single(bounded(x, -EXP2_LIMIT, EXP2_LIMIT)));
+    return uses_native() || has_accurate_exp2() ? device_exp2(x) : exp2_of(single(bounded(x, -EXP2_LIMIT, EXP2_LIMIT)));
 }
 
 RAW T exp10(T x) {
@@ -61,7 +66,7 @@ RAW T exp10(T x) {
     if (is_relaxed()) return native_exp10((float)x);
     x = bounded(x, -limit, limit);
     Whole n = nearest_product(x, log2_10);
-    return scale(1 + expm1_reduced(REDUCE(x, n.real, LOG10_2) * (T)M_LN10), n.integer);
+    return scale(exp_reduced(REDUCE(x, n.real, LOG10_2) * (T)M_LN10), n.integer);
 }
 
 RAW T expm1(T x) {

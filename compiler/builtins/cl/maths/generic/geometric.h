@@ -24,7 +24,7 @@ BUILTIN T normalize(T x) { return is_zero(x) || is_nan(x) ? x : with_sign(1, x);
     BUILTIN T distance(VECTOR(N) a, VECTOR(N) b) { return length(a - b); }                        \
     BUILTIN VECTOR(N) normalize(VECTOR(N) v) {                                                    \
         T squares = dot(v, v);                                                                    \
-        if (is_safe(squares)) return v * rsqrt(squares);                                          \
+        if (USUALLY(is_safe(squares))) return v * rsqrt(squares);                                 \
         if (any(isinf(v))) v = (VECTOR(N))(LANES(N, AXIS, v)) / rescaling(squares);               \
         VECTOR(N) scaled = v * rescaling(squares);                                                \
         T safe = dot(scaled, scaled), inverse = is_zero(safe) ? 1 : rsqrt(safe);                  \

@@ -36,20 +36,17 @@ RAW T __log(T x) {
     return with_special_logarithms(x, log_reduced(parts.mantissa - 1, parts.exponent));
 }
 
-// lavapipe's logarithm is no faster than ours.
-HELPER bool uses_native_log(void) { return is_relaxed() && !__fact_lavapipe(); }
-
-RAW T log(T x) { return uses_native_log() ? native_log((float)x) : __log(x); }
+RAW T log(T x) { return uses_native() ? native_log((float)x) : __log(x); }
 
 RAW T log2(T x) {
-    if (uses_native_log()) return device_log2(x);
+    if (uses_native()) return device_log2(x);
     Scaled parts = centred_anywhere(x);
     T f = parts.mantissa - 1;
     return with_special_logarithms(x, mul_add(f, (T)M_LOG2E, log_excess(f) * (T)M_LOG2E) + parts.exponent);
 }
 
 RAW T log10(T x) {
-    if (uses_native_log()) return native_log10((float)x);
+    if (uses_native()) return native_log10((float)x);
     Scaled parts = centred_anywhere(x);
     T f = parts.mantissa - 1, n = parts.exponent;
     T small = mul_add(log_excess(f), (T)M_LOG10E, mul_add(f, PIECE(1, LOG10_E), n * PIECE(1, LOG10_2)));

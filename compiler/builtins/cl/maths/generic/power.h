@@ -55,7 +55,7 @@ RAW T cbrt(T x) {
     // The offset keeps the dividend positive.
     int third = (uint)(parts.exponent + 3 * BIAS) / 3 - BIAS;
     T cube = add_exponent(parts.mantissa, parts.exponent - 3 * third);
-    T guess = widen(device_exp2(device_log2(narrow(cube)) * (1 / 3.0f)));
+    T guess = device_exp2(device_log2(cube) * (1 / 3.0f));
 #pragma unroll
     for (int step = 0; step < PICK(1, 2); step++) {
         guess = mul_add(rough_quotient(cube, guess * guess) - guess, (T)(1 / 3.0), guess);

@@ -12,8 +12,8 @@ HELPER ulong window(ulong first, ulong second, uint shift) { return first << shi
 HELPER ulong word_of_two_over_pi(uint index) {
 #if PRECISION == 24
     // So few words are cheaper to select than to load.
-    const ulong words[] = {TWO_OVER_PI};
-    return index == 0 ? words[0] : index == 1 ? words[1] : index == 2 ? words[2] : words[3];
+    const ulong4 words = {TWO_OVER_PI};
+    return index == 0 ? words.x : index == 1 ? words.y : index == 2 ? words.z : words.w;
 #else
     static constant ulong words[] = {TWO_OVER_PI};
     return words[index];
