@@ -39,6 +39,9 @@ pub fn operations<T: Real>() {
     check.on(&cases, "x * y", EXACT, |[x, y, _]| x * y);
     check.on(&cases, "x / y", [1.0, 2.5, 0.0], |[x, y, _]| x / y);
     check.on(&cases, "fma(x, y, z)", EXACT, fma::<T>);
+    // The product is exact, so it is the same fused or not.
+    let modest: Vec<_> = cases.iter().copied().filter(|[x, ..]| x.get().abs() < 1000.0).collect();
+    check.on(&modest, "x * 2 + z", EXACT, |[x, _, z]| x * 2.0 + z);
     check.unary("x / 4", EXACT, |x| x / 4.0);
     check.unary("x * 0", EXACT, |x| x * 0.0);
     check.unary("x + 0", EXACT, |x| x + 0.0);

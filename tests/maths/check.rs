@@ -21,13 +21,10 @@ pub fn evaluate<I: Pod, O: Pod>(
     arity: usize,
 ) -> Vec<O> {
     let [from, to] = types;
-    let extension = if types.iter().any(|name| name.starts_with("half")) {
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable"
-    } else {
-        ""
-    };
     let source = format!(
-        "{extension}
+        "#ifdef cl_khr_fp16
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        #endif
         typedef {from} T;
         kernel void f(global {to} *out, global const T *in) {{
             in += get_global_id(0) * {arity};
@@ -87,7 +84,8 @@ impl<T: Real> Checker<T> {
             let (input, got) = (input.map(T::get), got.get());
             let error = error::<T>(got, reference(input), bound);
             if error <= bound {
-                worst = worst.max(error);
+                let is_flushed = self.flushes && got == 0.0;
+                worst = worst.max(if is_flushed { 0.0 } else { error });
             } else if !(self.flushes && is_right_if_flushed::<T, N>(input, got, bound, &reference)) {
                 wrong.push(
                     input

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use half::f16;
 use trefoil_tests::Cl;
 
-use crate::check::{Checker, evaluate};
+use crate::check::{Checker, EXACT, evaluate};
 use crate::for_each_type;
 use crate::real::{Half, Random, Real, inputs, power_of_two};
 
@@ -110,6 +110,15 @@ fn narrows<From: Real, To: Real>(bits_type: &str, expression: &str, keeps_denorm
 #[test]
 fn doubles_round_to_floats_in_every_mode() {
     narrows::<f64, f32>("float", "convert_float_@(x)", !Checker::<f32>::new().unwrap().flushes);
+}
+
+#[test]
+fn a_cast_and_its_reverse_still_round() {
+    if let (Some(mut check), Some(_)) = (Checker::<f32>::new(), Checker::<Half>::new()) {
+        let normal = [[2049.0], [0.1], [-1e6]];
+        check.on(&normal, "(float)(half)x", EXACT, |[x]| Half::nearest(x).get());
+        check.on(&normal, "(float)(half)(int)x", EXACT, |[x]| Half::nearest(x.trunc()).get());
+    }
 }
 
 #[test]

@@ -78,7 +78,10 @@ impl Arithmetic<'_> {
     fn settle(self, call: Value) {
         let builder = Builder::before(call);
         let (ty, [a, b, c]) = (call.ty(), [0, 1, 2].map(|index| call.operand(index)));
-        let result = if self.contracts(ty) || (self.is_fused(ty) && is_raw(call.function())) {
+        if self.emulates_denormals(ty) && !is_raw(call.function()) {
+            return call.replace_and_erase(call_on_lanes(call, "__multiply_add", &[a, b, c]));
+        }
+        let result = if self.is_fused(ty) {
             builder.intrinsic("llvm.fma", &[ty], &[a, b, c])
         } else {
             builder.binary(Opcode::FAdd, builder.binary(Opcode::FMul, a, b), c)

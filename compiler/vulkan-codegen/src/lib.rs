@@ -73,7 +73,9 @@ pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Resu
     let mut blocks = flow::linearize::run(&builder, tree);
     prune::run(&builder, &mut blocks);
     flow::repair::run(&builder, &mut blocks);
-    let words = assemble::run(builder, blocks, vulkan, interface);
+    let mut vulkan = vulkan.clone();
+    vulkan.float_controls[1].round_to_nearest_even &= !tuning::Tuning::of(target).refines_division;
+    let words = assemble::run(builder, blocks, &vulkan, interface);
     validate::run(&words)?;
     Ok(Code { words, local_bytes: layout.local_bytes })
 }

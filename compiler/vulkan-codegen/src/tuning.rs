@@ -12,8 +12,11 @@ pub struct Tuning {
     pub gathers: bool,
     /// Half of a 64-bit shift is one instruction, which the driver does not find in a rotation's shifts and `or`.
     pub shifts_word_pairs: bool,
-    /// The driver drops an addition of +0, which must turn -0 into +0. Lavapipe 25 does, whatever the float controls.
-    pub drops_added_zero: bool,
+    /// Asked for exact arithmetic, the driver rounds a division of floats correctly, which takes six times as long.
+    /// Its floats round to the nearest without being asked.
+    pub refines_division: bool,
+    /// On AVX-512, the LLVM 15 of lavapipe 25 miscompiles a choice between `x` and a `copysign` of `x` by masks.
+    pub subtracts_signs: bool,
     /// A private array of up to this many elements is indexed with selects.
     pub selected_elements: u32,
 }
@@ -25,7 +28,8 @@ impl Tuning {
             ordered_sub_groups: is_lavapipe.then_some(target.sub_group_size),
             gathers: is_lavapipe,
             shifts_word_pairs: target.vendor == Vendor::Nvidia,
-            drops_added_zero: is_lavapipe,
+            refines_division: target.vendor == Vendor::Nvidia,
+            subtracts_signs: is_lavapipe,
             selected_elements: 16,
         }
     }

@@ -33,7 +33,7 @@ HELPER Pair exact_product(T a, T b) {
 
 // c - a * b, rounded once where the two nearly cancel.
 HELPER T residual(T c, T a, T b) {
-    if (is_fused()) return __builtin_elementwise_fma(-a, b, c);
+    if (is_fused()) return __builtin_elementwise_fma(a, -b, c);
     Pair product = exact_product(a, b);
     return c - product.high - product.low;
 }

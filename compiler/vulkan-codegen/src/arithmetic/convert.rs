@@ -16,6 +16,11 @@ impl Builder {
         match (x.bits(), to.bits()) {
             (16, 64) => self.resize_float(self.resize_float(x, Ty::F32), to),
             (64, 16) => self.resize_float(self.round_to_odd(x), to),
+            (32, 16) => {
+                // NVIDIA's compiler cancels this conversion against a later one back, unless the bits change between.
+                let sign = self.resize(self.lshr(self.and(self.to_bits(x), 1 << 31), 16), to.to_int());
+                self.bitcast(self.or(self.to_bits(self.exact(self.op(Op::FConvert, to, &[x]))), sign), to)
+            }
             _ => self.exact(self.op(Op::FConvert, to, &[x])),
         }
     }
@@ -30,6 +35,10 @@ impl Builder {
     }
 
     pub fn int_to_float(&self, is_signed: bool, x: Value, to: Ty) -> Value {
+        if to.bits() == 16 {
+            // An integer that a float cannot hold is far past the largest half, so nothing is rounded twice.
+            return self.resize_float(self.int_to_float(is_signed, x, Ty::F32), to);
+        }
         if !x.ty.is_wide() {
             let op = if is_signed { Op::ConvertSToF } else { Op::ConvertUToF };
             return self.exact(self.op(op, to, &[self.resize_as(is_signed, x, convertible(x.ty))]));

@@ -95,6 +95,11 @@ impl Builder {
         self.bitcast(self.or(self.magnitude(x), self.sign(sign)), x.ty)
     }
 
+    /// The same as [`Self::copy_sign`].
+    pub fn subtract_sign(&self, x: Value, sign: Value) -> Value {
+        self.bitcast(self.sub(self.magnitude(x), self.sign(sign)), x.ty)
+    }
+
     /// The operation in other terms, if it has an operand +0. Lavapipe folds those as it would integers.
     pub fn with_constant_zero(&self, opcode: Opcode, operands: &[Value]) -> Option<Value> {
         let (Opcode::FAdd | Opcode::FSub | Opcode::FDiv, &[x, y]) = (opcode, operands) else { return None };

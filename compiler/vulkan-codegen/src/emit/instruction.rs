@@ -104,10 +104,11 @@ impl Emitter<'_> {
         }
         let space = |value: llvm::Value| value.ty().scalar().address_space().unwrap_or_default();
         Ok(match opcode {
-            FNeg => float(Op::FNegate),
-            FAdd => self.float_sum(value, x[0], x[1]),
+            FNeg => b.op(Op::FNegate, to, x),
+            FAdd => float(Op::FAdd),
             FSub => float(Op::FSub),
             FMul => float(Op::FMul),
+            FDiv if self.memory.tuning.refines_division && to == Ty::F32 => b.op(Op::FDiv, to, x),
             FDiv => float(Op::FDiv),
             FRem => float(Op::FRem),
             ICmp => b.compare(value.int_predicate(), x[0], x[1]),
@@ -142,16 +143,6 @@ impl Emitter<'_> {
             return self.rounded(call, self.b.glsl(GlslStd450Op::Fma, x));
         }
         let product = self.rounded(call, self.b.op(Op::FMul, x[0].ty, &x[..2]));
-        self.float_sum(call, product, x[2])
-    }
-
-    fn float_sum(&self, instruction: llvm::Value, x: Value, y: Value) -> Value {
-        let b = self.b;
-        let minds_zeros = !instruction.fast_math().contains(FastMath::NO_SIGNED_ZEROS);
-        if minds_zeros && self.memory.tuning.drops_added_zero && b.as_constant(y) == Some(0) {
-            let bits = b.to_bits(x);
-            return b.bitcast(b.select(b.equal(bits, b.sign_bit(bits.ty)), b.constant(bits.ty, 0), bits), x.ty);
-        }
-        self.rounded(instruction, b.op(Op::FAdd, x.ty, &[x, y]))
+        self.rounded(call, self.b.op(Op::FAdd, product.ty, &[product, x[2]]))
     }
 }

@@ -33,6 +33,16 @@ RAW T __multiply(T a, T b) {
     return result;
 }
 
+// From 2^-450 on, products and their sums with anything are normal or zero.
+HELPER bool is_tiny(T x) { return magnitude(x) - 1 < bits(power_of_two(-450)) - 1; }
+
+// One test for both operations, of which the factors' part is shared by all their products.
+RAW T __multiply_add(T a, T b, T c) {
+    T result = mul_add(a, b, c);
+    if (RARELY(is_tiny(a) | is_tiny(b) | is_tiny(c))) result = __add(__multiply(a, b), c);
+    return result;
+}
+
 // What to compare in place of x. A denormal may count as zero unless the other is a denormal or zero too.
 RAW T __comparable(T x, T other) { return exponent_field(from_bits(bits(x) | bits(other))) == 0 ? lift_denormal(x) : x; }
 

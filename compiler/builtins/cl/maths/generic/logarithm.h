@@ -65,7 +65,7 @@ HELPER Pair log2_pair(T x) {
     Scaled parts = centred_anywhere(x);
     T f = parts.mantissa - 1, inverse = rough_reciprocal(parts.mantissa + 1), s = f * inverse;
     if (PRECISION > 24) s = mul_add(mul_add(-s, f, f - 2 * s), inverse, s);
-    T s_low = residual(f - 2 * s, s, f) * inverse, square = s * s;
+    T s_low = residual(mul_add(s, -2, f), s, f) * inverse, square = s * s;
 
     const T slope = 2 * PIECE(0, LOG2_E);
     Pair linear = times((Pair){slope, 2 * PIECE(1, LOG2_E)}, s), sum = ordered_sum(parts.exponent, linear.high);
