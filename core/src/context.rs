@@ -23,7 +23,7 @@ impl Context {
     pub fn new(devices: Vec<&'static Device>, on_error: Option<ErrorCallback>) -> Arc<Self> {
         devices.iter().for_each(|device| device.start_opening());
         crate::compiler::start_if_needed();
-        let default_queues = Mutex::new(vec![Weak::new(); devices.len()]);
+        let default_queues = Mutex::new(devices.iter().map(|_| Weak::new()).collect());
         Arc::new(Self { devices, on_error, default_queues, destructors: Destructors::default() })
     }
 

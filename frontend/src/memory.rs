@@ -136,7 +136,7 @@ pub fn validate_host_ptr(flags: cl_mem_flags, host_ptr: *mut c_void) -> Result<(
     ensure!(
         (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) == 0) == host_ptr.is_null(),
         InvalidHostPtr,
-        "host_ptr is {host_ptr:p} and flags are {flags:#x}: a pointer goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR"
+        "host_ptr is {host_ptr:p} and flags are {flags:#x}: a pointer goes with CL_MEM_{{USE,COPY}}_HOST_PTR"
     );
     Ok(())
 }

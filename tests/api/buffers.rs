@@ -22,15 +22,18 @@ rules! { s;
     context_must_be_valid: create!(clCreateBuffer(s.queue(), 0, 4, null_mut())) => CL_INVALID_CONTEXT;
     flags_must_be_known: buffer(s, 1 << 40, 4, null_mut()) => CL_INVALID_VALUE;
     kernels_have_one_access: buffer(s, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 4, null_mut()) => CL_INVALID_VALUE;
-    the_host_has_one_access: buffer(s, CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS, 4, null_mut()) => CL_INVALID_VALUE;
-    used_memory_is_not_allocated: buffer(s, CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR, 4, s.host()) => CL_INVALID_VALUE;
+    the_host_has_one_access:
+        buffer(s, CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS, 4, null_mut()) => CL_INVALID_VALUE;
+    used_memory_is_not_allocated:
+        buffer(s, CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR, 4, s.host()) => CL_INVALID_VALUE;
     used_memory_is_not_copied: buffer(s, CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR, 4, s.host()) => CL_INVALID_VALUE;
     size_must_not_be_zero: buffer(s, 0, 0, null_mut()) => CL_INVALID_BUFFER_SIZE;
     size_has_a_limit: buffer(s, 0, s.cl.device_info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).value::<usize>() + 1, null_mut())
         => CL_INVALID_BUFFER_SIZE;
     host_flags_need_a_pointer: buffer(s, CL_MEM_COPY_HOST_PTR, 4, null_mut()) => CL_INVALID_HOST_PTR;
     a_pointer_needs_host_flags: buffer(s, CL_MEM_ALLOC_HOST_PTR, 4, s.host()) => CL_INVALID_HOST_PTR;
-    property_must_be_known: create!(clCreateBufferWithProperties(s.context(), [0x7777, 1, 0].as_ptr(), 0, 4, null_mut()))
+    property_must_be_known:
+        create!(clCreateBufferWithProperties(s.context(), [0x7777, 1, 0].as_ptr(), 0, 4, null_mut()))
         => CL_INVALID_PROPERTY;
 
     a_part_has_no_parts: s.buffer().part(0..8).try_part(0, 0..4) => CL_INVALID_MEM_OBJECT;

@@ -24,7 +24,8 @@ fn live_and_die(handle: ClResult<*mut c_void>, [retain, release]: [Change; 2], q
 }
 
 macro_rules! lives {
-    ($scene:ident; $($name:ident: $create:expr, $retain:ident $release:ident $query:ident $count:ident $invalid:ident;)*) => {$(
+    ($scene:ident; $($name:ident: $create:expr,
+        $retain:ident $release:ident $query:ident $count:ident $invalid:ident;)*) => {$(
         #[test]
         fn $name() {
             let $scene = Scene::default();
@@ -77,4 +78,37 @@ fn threads_share_a_count() {
     };
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(retain_and_release))));
     assert_eq!(buffer.info(CL_MEM_REFERENCE_COUNT).value::<u32>(), 1);
+}
+
+#[test]
+fn objects_that_come_and_go_leave_the_process_as_it_was() {
+    let rounds = std::env::var("CYCLES").map_or(6000, |text| text.parse().unwrap());
+    assert_flat(rounds, 1024, || {
+        let (scene, mut round) = (Scene::default(), 0);
+        move || {
+            // Work in flight takes a few MiB, which would hide a leak.
+            round += 1;
+            if round % 20 == 0 {
+                scene.cl.finish();
+            }
+            let sampler = create!(clCreateSampler(scene.context(), CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST));
+            assert_eq!(call!(clReleaseSampler(sampler.unwrap())), CL_SUCCESS);
+            let (kernel, part, list) = (scene.kernel("fill"), scene.buffer().part(0..4), scene.cl.command_buffer(&[0]));
+            list.launch(kernel.args(&[&part, &1]), &[1]);
+            list.finalise();
+            (0..2).for_each(|_| drop(list.try_enqueue(&scene.cl, &[]).unwrap()));
+            drop((scene.cl.program(SOURCE), scene.cl.user_event()));
+        }
+    });
+}
+
+#[test]
+fn contexts_that_come_and_go_leave_the_process_as_it_was() {
+    assert_flat(450, 2048, || {
+        || {
+            let scene = Scene::default();
+            scene.fill().run(&[1]);
+            assert_eq!(scene.buffer().read()[0], 7);
+        }
+    });
 }

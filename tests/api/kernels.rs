@@ -18,7 +18,8 @@ rules! { s;
     name_must_exist: s.program().try_kernel("fil") => CL_INVALID_KERNEL_NAME;
     name_must_be_given: create!(clCreateKernel(s.program().raw(), null())) => CL_INVALID_VALUE;
     all_kernels_need_an_executable:
-        call!(clCreateKernelsInProgram(s.cl.program(SOURCE).raw(), 0, null_mut(), &mut 0)) => CL_INVALID_PROGRAM_EXECUTABLE;
+        call!(clCreateKernelsInProgram(s.cl.program(SOURCE).raw(), 0, null_mut(), &mut 0))
+        => CL_INVALID_PROGRAM_EXECUTABLE;
     all_kernels_need_room:
         call!(clCreateKernelsInProgram(s.program().raw(), 2, s.host().cast(), null_mut())) => CL_INVALID_VALUE;
     cloning_needs_a_kernel: create!(clCloneKernel(s.queue())) => CL_INVALID_KERNEL;

@@ -31,7 +31,8 @@ fn suggest(s: &Scene, kernel: &Kernel, global: &[usize], local: *mut usize) -> c
 rules! { s;
     queue_must_be_valid: enqueue!(clEnqueueNDRangeKernel(s.context(), s.fill().raw(), 1, null(), &1, null()))
         => CL_INVALID_COMMAND_QUEUE;
-    kernel_must_be_valid: enqueue!(clEnqueueNDRangeKernel(s.queue(), s.mem(), 1, null(), &1, null())) => CL_INVALID_KERNEL;
+    kernel_must_be_valid:
+        enqueue!(clEnqueueNDRangeKernel(s.queue(), s.mem(), 1, null(), &1, null())) => CL_INVALID_KERNEL;
     kernel_needs_the_queues_context:
         s.fill().try_launch(Range { global: &[1], on: Some(&s.other().cl), ..Range::NONE }) => CL_INVALID_CONTEXT;
     events_need_the_queues_context: s.fill().try_launch(Range { global: &[1], waits: &[&s.other().cl.marker(&[])],

@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::mem::zeroed;
 use std::process::Command;
+use std::sync::Mutex;
 
 use trefoil_tests::*;
 
@@ -76,4 +77,26 @@ fn listing_platforms_does_not_load_vulkan() {
 #[test]
 fn an_unknown_extension_function_is_null() {
     assert!(call!(clGetExtensionFunctionAddressForPlatform(platform(), c"clMakeTeaEXT".as_ptr())).is_null());
+}
+
+#[test]
+fn exit_with_work_in_flight_and_releases_after_it_are_harmless() {
+    static LATE: Mutex<Vec<(Kernel, Buffer<u32>, Event)>> = Mutex::new(Vec::new());
+    extern "C" fn release_all() {
+        LATE.lock().unwrap().clear();
+        println!("all released");
+    }
+    let output = in_child(&[], || {
+        // SAFETY: the function lives as long as the process. It runs after those that the drivers register later.
+        unsafe { libc::atexit(release_all) };
+        let cl = Cl::new();
+        let kernel = cl.kernel("kernel void f(global uint *p) { for (int i = 0; i < 9999; i++) *p += *p >> 3; }");
+        let (data, never) = (cl.buffer(&[8]), cl.user_event());
+        kernel.args(&[&data]).launch(Range { global: &[64], ..Range::NONE }).wait();
+        (0..50).for_each(|_| kernel.run(&[64]));
+        cl.flush();
+        kernel.launch(Range { global: &[64], waits: &[&never], ..Range::NONE });
+        LATE.lock().unwrap().push((kernel, data, never));
+    });
+    assert!(output.stdout.ends_with("all released\n") && output.stderr.is_empty(), "{output:?}");
 }

@@ -17,5 +17,6 @@ mod programs;
 mod queues;
 mod reasons;
 mod scenarios;
+mod several_devices;
 mod trace;
 mod transfers;

@@ -50,7 +50,8 @@ rules! { s;
     built_in_kernels_are_unknown:
         create!(clCreateProgramWithBuiltInKernels(s.context(), 1, &s.device(), c"blur".as_ptr())) => CL_INVALID_VALUE;
 
-    build_needs_a_program: call!(clBuildProgram(s.context(), 0, null(), null(), None, null_mut())) => CL_INVALID_PROGRAM;
+    build_needs_a_program:
+        call!(clBuildProgram(s.context(), 0, null(), null(), None, null_mut())) => CL_INVALID_PROGRAM;
     build_needs_its_devices: build(s, 1, null(), null_mut()) => CL_INVALID_VALUE;
     build_needs_a_count_of_devices: build(s, 0, &s.device(), null_mut()) => CL_INVALID_VALUE;
     build_needs_valid_devices: build(s, 1, &s.queue(), null_mut()) => CL_INVALID_DEVICE;
@@ -65,7 +66,8 @@ rules! { s;
     header_names_need_a_count: compile(s, 0, null(), &mut c"a.h".as_ptr()) => CL_INVALID_VALUE;
     headers_need_one_context:
         compile(s, 1, &s.other().cl.program("").raw(), &mut c"a.h".as_ptr()) => CL_INVALID_CONTEXT;
-    compile_options_must_be_valid: s.cl.program(SOURCE).try_compile("-cl-std=CL0.9", &[]) => CL_INVALID_COMPILER_OPTIONS;
+    compile_options_must_be_valid:
+        s.cl.program(SOURCE).try_compile("-cl-std=CL0.9", &[]) => CL_INVALID_COMPILER_OPTIONS;
     compile_needs_valid_source: s.cl.program("kernel void").try_compile("", &[]) => CL_COMPILE_PROGRAM_FAILURE;
     compile_needs_source:
         s.cl.program_from_binary(&s.program().binary()).unwrap().try_compile("", &[]) => CL_INVALID_OPERATION;

@@ -59,7 +59,8 @@ fn a_binary_saved_by_one_process_runs_in_another() {
 #[test]
 fn a_first_program_runs_and_survives_host_pointers() {
     let source = c"
-        kernel void split(ulong count, global const char *text, global char *upper, global char *lower, global uint *letters) {
+        kernel void split(ulong count, global const char *text, global char *upper, global char *lower,
+                          global uint *letters) {
             size_t i = get_global_id(0);
             if (i >= count) return;
             bool is_letter = (text[i] | 32) >= 'a' && (text[i] | 32) <= 'z';

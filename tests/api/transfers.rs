@@ -66,7 +66,8 @@ rules! { s;
     read_stays_inside: read(s, s.mem(), 1, BYTES) => CL_INVALID_VALUE;
     read_does_not_wrap: read(s, s.mem(), usize::MAX, 2) => CL_INVALID_VALUE;
     read_stays_inside_a_part: read(s, s.buffer().part(0..8).raw(), 0, 9) => CL_INVALID_VALUE;
-    read_needs_a_pointer: enqueue!(clEnqueueReadBuffer(s.queue(), s.mem(), CL_TRUE, 0, 4, null_mut())) => CL_INVALID_VALUE;
+    read_needs_a_pointer:
+        enqueue!(clEnqueueReadBuffer(s.queue(), s.mem(), CL_TRUE, 0, 4, null_mut())) => CL_INVALID_VALUE;
     read_needs_host_access: read(s, s.buffer_with(CL_MEM_HOST_WRITE_ONLY).raw(), 0, 4) => CL_INVALID_OPERATION;
     read_reports_a_failed_wait: enqueue!(clEnqueueReadBuffer(s.queue(), s.mem(), CL_TRUE, 0, 4, s.host()),
         &[&s.failed_event()]) => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -101,7 +102,8 @@ rules! { s;
     copied_rects_do_not_overlap:
         copy_rect(s, s.mem(), Side([0; 3], 8, 0), Side([3, 3, 3], 8, 0)) => CL_MEM_COPY_OVERLAP;
     copied_rects_may_interleave: copy_rect(s, s.mem(), Side([0; 3], 8, 0), Side([4, 0, 0], 8, 0)) => CL_SUCCESS;
-    one_buffer_has_one_row_pitch: copy_rect(s, s.mem(), Side([0; 3], 4, 32), Side([0, 0, 8], 8, 32)) => CL_INVALID_VALUE;
+    one_buffer_has_one_row_pitch:
+        copy_rect(s, s.mem(), Side([0; 3], 4, 32), Side([0, 0, 8], 8, 32)) => CL_INVALID_VALUE;
     one_buffer_has_one_slice_pitch: copy_rect(s, s.mem(), PACKED, Side([0, 0, 8], 4, 32)) => CL_INVALID_VALUE;
 
     fill_stays_inside: fill(s, 4, 4, BYTES) => CL_INVALID_VALUE;
@@ -118,11 +120,13 @@ rules! { s;
     map_flags_must_be_known: map(s, s.mem(), 1 << 9, 0, 4) => CL_INVALID_VALUE;
     map_cannot_read_and_invalidate:
         map(s, s.mem(), CL_MAP_READ | CL_MAP_WRITE_INVALIDATE_REGION, 0, 4) => CL_INVALID_VALUE;
-    map_needs_host_reading: map(s, s.buffer_with(CL_MEM_HOST_WRITE_ONLY).raw(), CL_MAP_READ, 0, 4) => CL_INVALID_OPERATION;
+    map_needs_host_reading:
+        map(s, s.buffer_with(CL_MEM_HOST_WRITE_ONLY).raw(), CL_MAP_READ, 0, 4) => CL_INVALID_OPERATION;
     map_needs_host_writing: map(s, s.buffer_with(CL_MEM_HOST_READ_ONLY).raw(), CL_MAP_WRITE_INVALIDATE_REGION, 0, 4)
         => CL_INVALID_OPERATION;
     unmap_needs_a_mapping: enqueue!(clEnqueueUnmapMemObject(s.queue(), s.mem(), s.host())) => CL_INVALID_VALUE;
-    unmap_needs_one_context: enqueue!(clEnqueueUnmapMemObject(s.queue(), s.other().mem(), s.host())) => CL_INVALID_CONTEXT;
+    unmap_needs_one_context:
+        enqueue!(clEnqueueUnmapMemObject(s.queue(), s.other().mem(), s.host())) => CL_INVALID_CONTEXT;
 
     migration_needs_objects: enqueue!(clEnqueueMigrateMemObjects(s.queue(), 0, null(), 0)) => CL_INVALID_VALUE;
     migration_needs_memory: enqueue!(clEnqueueMigrateMemObjects(s.queue(), 1, &s.queue(), 0)) => CL_INVALID_MEM_OBJECT;

@@ -72,7 +72,8 @@ impl CommandBuffer {
     }
 
     pub fn try_enqueue(&self, on: &Cl, waits: &[&Event]) -> ClResult<Event> {
-        let enqueue = extension!(clEnqueueCommandBufferKHR: fn(u32, *const Handle, Handle, u32, *const Handle, *mut Handle) -> cl_int);
+        let enqueue = extension!(clEnqueueCommandBufferKHR:
+            fn(u32, *const Handle, Handle, u32, *const Handle, *mut Handle) -> cl_int);
         Event::enqueued(waits, |count, list, event| enqueue(1, &on.queue(), self.raw(), count, list, event))
     }
 }

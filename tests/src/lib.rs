@@ -20,9 +20,11 @@ mod child;
 mod command_buffer;
 mod context;
 mod event;
+mod growth;
 mod kernel;
 mod program;
 mod raw;
+mod several_devices;
 
 pub use std::ptr::{null, null_mut};
 
@@ -31,10 +33,12 @@ pub use child::{ChildOutput, in_child};
 pub use command_buffer::CommandBuffer;
 pub use context::{Cl, devices, extension_symbol, platform};
 pub use event::Event;
+pub use growth::{assert_flat, process_status};
 pub use kernel::{Argument, Kernel, Local, Null, Range, Value};
 pub use opencl_sys::*;
 pub use program::{BuildFailure, Program};
 pub use raw::{Info, Owned, Status, check, symbol, typed};
+pub use several_devices::with_all_devices;
 
 /// Calls of the C API give their error code when they fail.
 pub type ClResult<T> = Result<T, cl_int>;

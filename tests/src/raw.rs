@@ -78,7 +78,9 @@ macro_rules! enqueue {
         $crate::enqueue!($function($($argument),*), &[])
     };
     ($function:ident($($argument:expr),* $(,)?), $waits:expr) => {
-        $crate::Event::enqueued($waits, |count, list, event| $crate::call!($function($($argument,)* count, list, event)))
+        $crate::Event::enqueued($waits, |count, list, event| {
+            $crate::call!($function($($argument,)* count, list, event))
+        })
     };
 }
 

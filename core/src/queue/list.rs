@@ -16,6 +16,7 @@ const LONGEST_REPLAY: Duration = Duration::from_millis(20);
 /// Each plain run comes after this many times as many runs as the last.
 const PLAIN_RUN_FACTOR: u64 = 8;
 
+#[expect(clippy::large_enum_variant, reason = "most steps are launches")]
 pub enum Step {
     /// The kernel is the list's own clone, so its arguments stay.
     Launch(Kernel, Grid),
