@@ -1,47 +1,54 @@
-// Work-group collectives: each sub-group combines its own values, and passes one result on through local memory.
+// Work-group collectives. Each sub-group combines its own values and leaves the result in its slot of local memory. The
+// first sub-group, which is full whenever there is a second, combines those. A barrier comes before it and one after.
 
-// One 8-byte slot for each sub-group. It becomes a variable while linking, so other kernels have none.
-PURE local void *__group_slots(void);
+// It becomes a variable while linking, so other kernels have none.
+PURE local ulong *__group_slots(void);
 
-// The first barrier waits for those who still read the previous collective's slots.
-#define SHARE(T, WRITES, SLOT, VALUE)  \
-    local T *slots = __group_slots();  \
-    barrier(CLK_LOCAL_MEM_FENCE);      \
-    if (WRITES) slots[SLOT] = VALUE;   \
-    barrier(CLK_LOCAL_MEM_FENCE);
+// A slot has the same place for every type, so that one collective needs no barrier before the next.
+#define RESULT(T) (*(local T *)__group_slots())
+#define SLOT(T, SUB_GROUP) (*(local T *)(__group_slots() + 2 + (SUB_GROUP)))
+#define WIDTH __fact_sub_group_size()
 
 #define COMBINE_add(A, B) ((A) + (B))
 #define COMBINE_min min
 #define COMBINE_max max
 
 #define COLLECTIVES(T, OP, IDENTITY)                                                                      \
-    /* The first `count` slots combined, with the reads shared out among this sub-group. */               \
-    HELPER T gather_##OP(local T *slots, uint count) {                                                    \
-        uint lane = get_sub_group_local_id(), lanes = get_sub_group_size();                               \
-        T all = lane < count ? slots[lane] : IDENTITY;                                                    \
-        if (get_num_sub_groups() > lanes) {                                                               \
-            _Pragma("nounroll") for (uint i = lane + lanes; i < count; i += lanes) {                      \
-                all = COMBINE_##OP(all, slots[i]);                                                        \
-            }                                                                                             \
-        }                                                                                                 \
-        return sub_group_reduce_##OP(all);                                                                \
-    }                                                                                                     \
     BUILTIN T work_group_reduce_##OP(T value) {                                                           \
         T all = sub_group_reduce_##OP(value);                                                             \
-        uint count = get_num_sub_groups();                                                                \
+        uint count = get_num_sub_groups(), lane = get_sub_group_local_id();                               \
         if (count == 1) return all;                                                                       \
-        SHARE(T, get_sub_group_local_id() == 0, get_sub_group_id(), all)                                  \
-        if (all_sub_groups_are_full()) return gather_##OP(slots, count);                                  \
-        /* A short sub-group would add in another order, and get another floating-point sum. */           \
-        all = slots[0];                                                                                   \
-        _Pragma("nounroll") for (uint i = 1; i < count; i++) all = COMBINE_##OP(all, slots[i]);           \
-        return all;                                                                                       \
+        if (lane == 0) SLOT(T, get_sub_group_id()) = all;                                                 \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
+        if (get_sub_group_id() == 0) {                                                                    \
+            all = lane < count ? SLOT(T, lane) : IDENTITY;                                                \
+            _Pragma("nounroll") for (uint i = lane + WIDTH; i < count; i += WIDTH) {                      \
+                all = COMBINE_##OP(all, SLOT(T, i));                                                      \
+            }                                                                                             \
+            all = sub_group_reduce_##OP(all);                                                             \
+            if (lane == 0) RESULT(T) = all;                                                               \
+        }                                                                                                 \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
+        return RESULT(T);                                                                                 \
     }                                                                                                     \
     /* Combines the earlier sub-groups' values with `own`. */                                             \
     HELPER T after_earlier_##OP(T own, T inclusive) {                                                     \
-        if (get_num_sub_groups() == 1) return own;                                                        \
-        SHARE(T, get_sub_group_local_id() == get_sub_group_size() - 1, get_sub_group_id(), inclusive)     \
-        T earlier = gather_##OP(slots, get_sub_group_id());                                               \
+        uint count = get_num_sub_groups(), lane = get_sub_group_local_id();                               \
+        if (count == 1) return own;                                                                       \
+        if (lane == get_sub_group_size() - 1) SLOT(T, get_sub_group_id()) = inclusive;                    \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
+        if (get_sub_group_id() == 0) {                                                                    \
+            T carried = IDENTITY;                                                                         \
+            _Pragma("nounroll") for (uint first = 0; first < count; first += WIDTH) {                     \
+                T part = first + lane < count ? SLOT(T, first + lane) : IDENTITY;                         \
+                T before = COMBINE_##OP(carried, sub_group_scan_exclusive_##OP(part));                    \
+                if (first + lane < count) SLOT(T, first + lane) = before;                                 \
+                carried = sub_group_broadcast(COMBINE_##OP(before, part), WIDTH - 1);                     \
+            }                                                                                             \
+        }                                                                                                 \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
+        T earlier = SLOT(T, get_sub_group_id());                                                          \
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);                                                           \
         return COMBINE_##OP(earlier, own);                                                                \
     }                                                                                                     \
     BUILTIN T work_group_scan_inclusive_##OP(T value) {                                                   \
@@ -53,14 +60,13 @@ PURE local void *__group_slots(void);
         return after_earlier_##OP(own, COMBINE_##OP(own, value));                                         \
     }
 
-HELPER bool all_sub_groups_are_full(void) {
-    return (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)) % __fact_sub_group_size() == 0;
-}
-
+// The first barrier waits for those who still read the previous result.
 #define BROADCASTS(T)                                                                                     \
     BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                               \
-        SHARE(T, get_local_id(0) == x && get_local_id(1) == y && get_local_id(2) == z, 0, value)          \
-        return slots[0];                                                                                  \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
+        if (get_local_id(0) == x && get_local_id(1) == y && get_local_id(2) == z) RESULT(T) = value;      \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
+        return RESULT(T);                                                                                 \
     }                                                                                                     \
     BUILTIN T work_group_broadcast(T value, size_t x, size_t y) { return work_group_broadcast(value, x, y, 0); } \
     BUILTIN T work_group_broadcast(T value, size_t x) { return work_group_broadcast(value, x, 0, 0); }

@@ -5,6 +5,8 @@ use trefoil_protocol::Target;
 
 const SYMBOL: &str = "__group_slots";
 const SLOT_BYTES: u32 = 8;
+/// The result's slot, padded so that `local` arguments follow without a gap.
+const RESULT_BYTES: u32 = 16;
 
 /// The local memory that a kernel needs if it calls this built-in. All such calls share it.
 pub fn local_bytes(symbol: &str, target: &Target) -> u64 {
@@ -14,7 +16,7 @@ pub fn local_bytes(symbol: &str, target: &Target) -> u64 {
 }
 
 fn bytes(target: &Target) -> u64 {
-    (target.max_sub_groups * SLOT_BYTES).into()
+    (RESULT_BYTES + target.max_sub_groups * SLOT_BYTES).into()
 }
 
 /// Makes the variable, if the module asks for it.
