@@ -16,7 +16,7 @@ pub struct Tuning {
     /// Its floats round to the nearest without being asked.
     pub refines_division: bool,
     /// On AVX-512, the LLVM 15 of lavapipe 25 miscompiles a choice between `x` and a `copysign` of `x` by masks.
-    pub subtracts_signs: bool,
+    pub adds_signs: bool,
     /// A private array of up to this many elements is indexed with selects.
     pub selected_elements: u32,
 }
@@ -29,7 +29,7 @@ impl Tuning {
             gathers: is_lavapipe,
             shifts_word_pairs: target.vendor == Vendor::Nvidia,
             refines_division: target.vendor == Vendor::Nvidia,
-            subtracts_signs: is_lavapipe,
+            adds_signs: is_lavapipe,
             selected_elements: 16,
         }
     }

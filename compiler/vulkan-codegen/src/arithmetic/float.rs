@@ -96,8 +96,9 @@ impl Builder {
     }
 
     /// The same as [`Self::copy_sign`].
-    pub fn subtract_sign(&self, x: Value, sign: Value) -> Value {
-        self.bitcast(self.sub(self.magnitude(x), self.sign(sign)), x.ty)
+    pub fn add_sign(&self, x: Value, sign: Value) -> Value {
+        let bits = self.to_bits(x);
+        self.bitcast(self.add(bits, self.and(self.xor(bits, self.to_bits(sign)), self.sign_bit(bits.ty))), x.ty)
     }
 
     /// The operation in other terms, if it has an operand +0. Lavapipe folds those as it would integers.
