@@ -141,6 +141,17 @@ fn one_kernel_reads_and_writes_every_format() {
 }
 
 #[test]
+fn every_way_to_read_srgb_gives_the_same_bits() {
+    let (cl, format, bytes) =
+        (Cl::new(), Format(CL_sRGBA, CL_UNORM_INT8), (0..=255).flat_map(|it| [it; 4]).collect::<Vec<u8>>());
+    let [first, others @ ..] =
+        [(Shape::D1, "read"), (Shape::D1Buffer, "read"), (Shape::D2, "swap")].map(|(shape, name)| {
+            Kernels::new(&cl, shape, name).run(&Image::new(&cl, 0, shape, format, [256, 1, 1], &bytes), &[[0; 4]; 256])
+        });
+    assert!(others.iter().all(|other| *other == first));
+}
+
+#[test]
 fn a_fill_converts_its_colour_to_every_format() {
     for_images(CL_MEM_READ_ONLY, "", |_, image, _, colours| {
         for (at, &colour) in texels(image.size).zip(&colours[..20]) {

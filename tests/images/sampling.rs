@@ -99,7 +99,7 @@ fn sampling_kernel(cl: &Cl, shape: Shape, format: Format, coordinates: &str, lit
 #[track_caller]
 fn assert_samples(kernel: &Kernel, image: &Image, mode: Mode, positions: &[[f32; 4]]) {
     // Hardware has eight bits for each weight, and the specification sets no bound on filtering.
-    let tolerance = if mode.linear || image.format.is_srgb() { 1.0 / 64.0 } else { 1e-6 };
+    let tolerance = if mode.linear { 1.0 / 64.0 } else { 1e-6 };
     assert_within(tolerance, kernel, image, mode, positions);
 }
 

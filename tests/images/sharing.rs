@@ -56,21 +56,22 @@ fn an_srgb_view_shares_the_texels_of_a_linear_image() {
 
 #[test]
 fn queues_and_devices_pass_an_image_along() {
-    let all = devices();
-    let first = Cl::on(&all);
-    let kernel = first.kernel_with(
-        "kernel void triple(read_write image1d_t image) { write_imageui(image, 1, 3 * read_imageui(image, 1)); }",
-        "-cl-std=CL3.0",
-    );
-    let (image, mut wanted) = (Image::zeros(&first, Shape::D1, R_UINT, [2, 1, 1]), 1u32);
-    let mut latest = image.try_fill([0; 3], image.size, [1; 4]).unwrap();
-    for &device in all.iter().cycle().take(6) {
-        let on = first.with_queue_on(device, 0);
-        latest = kernel.args(&[&image]).launch(Range { global: &[1], waits: &[&latest], on: Some(&on), ..Range::NONE });
-        wanted *= 3;
-    }
-    latest.wait();
-    assert_eq!(image.read(), bytemuck::cast_slice(&[1, wanted]));
+    with_all_devices(|first, all| {
+        let kernel = first.kernel_with(
+            "kernel void triple(read_write image1d_t image) { write_imageui(image, 1, 3 * read_imageui(image, 1)); }",
+            "-cl-std=CL3.0",
+        );
+        let (image, mut wanted) = (Image::zeros(first, Shape::D1, R_UINT, [2, 1, 1]), 1u32);
+        let mut latest = image.try_fill([0; 3], image.size, [1; 4]).unwrap();
+        for &device in all.iter().cycle().take(6) {
+            let on = first.with_queue_on(device, 0);
+            latest =
+                kernel.args(&[&image]).launch(Range { global: &[1], waits: &[&latest], on: Some(&on), ..Range::NONE });
+            wanted *= 3;
+        }
+        latest.wait();
+        assert_eq!(image.read(), bytemuck::cast_slice(&[1, wanted]));
+    });
 }
 
 #[test]

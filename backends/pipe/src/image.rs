@@ -49,8 +49,6 @@ pub enum TexelFormat {
         bits: u8,
         number: Number,
     },
-    /// A way to view [`TexelFormat::UNORM8X4`], in which the first three channels are decoded as they are read.
-    Srgb,
     /// Three normalised channels in one word, the first in the high bits.
     Packed565,
     Packed555,
@@ -65,10 +63,6 @@ pub enum Number {
     Uint,
     Sint,
     Float,
-}
-
-impl TexelFormat {
-    pub const UNORM8X4: Self = Self::Plain { channels: 4, bits: 8, number: Number::Unorm };
 }
 
 /// Sizes and origins are in texels and in OpenCL's order, in which an array's layer follows the other coordinates.

@@ -44,7 +44,8 @@ bitflags::bitflags! {
         const ROBUST = 1 << 1;
         /// The hardware filters this image.
         const FILTERED = 1 << 2;
-        /// The colours are sRGB, and the hardware does not convert them.
+        /// The colours are sRGB. The kernel converts them, since hardware can only in some of the ways to read an image,
+        /// and all of those must agree.
         const SRGB = 1 << 3;
         /// Written integers saturate to this width.
         const INT8 = 1 << 4;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
-use trefoil_pipe::{FormatSupport, ImageCaps, TexelFormat, Viewed};
+use trefoil_pipe::{FormatSupport, ImageCaps, Viewed};
 use trefoil_protocol::Access;
 use trefoil_protocol::image::{Handle, Table, Traits};
 
@@ -26,28 +26,16 @@ fn caps_of(device: &Device) -> Result<&ImageCaps> {
 }
 
 impl Image {
-    /// Hardware decodes sRGB only where it samples a texture.
-    fn view_format(&self, caps: &ImageCaps, access: Access) -> TexelFormat {
-        let format = self.description.format;
-        let is_decoded = format.is_srgb()
-            && access == Access::READ
-            && !self.is_in_buffer()
-            && caps.support(TexelFormat::Srgb).contains(FormatSupport::READ);
-        if is_decoded { TexelFormat::Srgb } else { format.texel }
-    }
-
     /// What decides the code of a kernel that takes the image with this access.
     pub(crate) fn traits(&self, device: &Device, access: Access) -> Result<Traits> {
         let (caps, format) = (caps_of(device)?, self.description.format);
-        let viewed = self.view_format(caps, access);
         let mut traits = format.traits(access);
-        traits.set(Traits::SRGB, format.is_srgb() && viewed != TexelFormat::Srgb);
         if self.is_in_buffer() {
             return Ok(traits | Traits::IN_BUFFER);
         }
         // Filtering must come after decoding.
         let is_filtered = access == Access::READ && !traits.contains(Traits::SRGB);
-        traits.set(Traits::FILTERED, is_filtered && caps.support(viewed).contains(FormatSupport::FILTER));
+        traits.set(Traits::FILTERED, is_filtered && caps.support(format.texel).contains(FormatSupport::FILTER));
         traits.set(Traits::ROBUST, caps.robust);
         Ok(traits)
     }
@@ -73,8 +61,8 @@ impl Image {
         if let Some(view) = slot.get() {
             return Ok(view);
         }
-        let caps = self.description.validate_on(device, self.is_in_buffer(), access)?;
-        let create = |viewed: Viewed<'_>| engine.device().create_view(viewed, self.view_format(caps, access), sampled);
+        self.description.validate_on(device, self.is_in_buffer(), access)?;
+        let create = |viewed: Viewed<'_>| engine.device().create_view(viewed, self.description.format.texel, sampled);
         let view = match &self.storage {
             Storage::Texture(texture) => create(Viewed::Image(&*texture.on(engine)?.image)),
             Storage::Buffer(buffer) => {

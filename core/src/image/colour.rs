@@ -16,7 +16,6 @@ impl Format {
         });
         let (widths, number) = match self.texel {
             TexelFormat::Plain { bits, number, .. } => ([bits; 4], number),
-            TexelFormat::Srgb => ([8; 4], Number::Unorm),
             TexelFormat::Packed565 => ([5, 6, 5, 0], Number::Unorm),
             TexelFormat::Packed555 => ([5, 5, 5, 0], Number::Unorm),
             TexelFormat::Packed101010 => ([10, 10, 10, 0], Number::Unorm),

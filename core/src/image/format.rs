@@ -157,7 +157,7 @@ impl Format {
         match self.texel {
             TexelFormat::Plain { channels, bits, .. } => u64::from(channels) * u64::from(bits / 8),
             TexelFormat::Packed565 | TexelFormat::Packed555 => 2,
-            TexelFormat::Srgb | TexelFormat::Packed101010 => 4,
+            TexelFormat::Packed101010 => 4,
         }
     }
 
@@ -205,6 +205,7 @@ impl Format {
             _ => (0, Number::Unorm),
         };
         let mut traits = if number == Number::Sint { Traits::SIGNED } else { Traits::empty() };
+        traits.set(Traits::SRGB, self.is_srgb());
         if access.contains(Access::READ) {
             traits |= Traits::reading(self.read());
             traits.set(Traits::NARROW, matches!(self.texel, TexelFormat::Packed565 | TexelFormat::Packed555));

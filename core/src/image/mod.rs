@@ -12,7 +12,7 @@ mod texture;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use trefoil_pipe::{HostRange, ImageCaps, ImageDescription};
+use trefoil_pipe::{HostRange, ImageDescription};
 use trefoil_protocol::{Access, ImageShape};
 
 use self::binding::Views;
@@ -73,7 +73,7 @@ impl Description {
     }
 
     /// Checks that a device can hold the image, and that its kernels can use it in these ways.
-    pub fn validate_on<'a>(&self, device: &'a Device, in_buffer: bool, access: Access) -> Result<&'a ImageCaps> {
+    pub fn validate_on(&self, device: &Device, in_buffer: bool, access: Access) -> Result<()> {
         let Self { shape, format, size, .. } = *self;
         let caps = device.caps().images.as_ref().filter(|_| device.has_images());
         let caps = caps.ok_or_else(|| error!(InvalidOperation, "{} has no images", device.name()))?;
@@ -95,7 +95,7 @@ impl Description {
             device.name(),
             if access.contains(Access::WRITE) { "write" } else { "read" }
         );
-        Ok(caps)
+        Ok(())
     }
 }
 
@@ -152,7 +152,7 @@ impl Image {
 
     /// Checks that the image can be copied to and from on a device.
     pub fn validate_on(&self, device: &Device) -> Result<()> {
-        self.description.validate_on(device, self.is_in_buffer(), Access::empty()).map(drop)
+        self.description.validate_on(device, self.is_in_buffer(), Access::empty())
     }
 
     /// Whether both are the same texels, in the same places.

@@ -23,11 +23,8 @@ const PLAIN: [(u8, Number, [F; 3]); 12] = [
 ];
 
 /// Vulkan 1.2 does not promise that a shader can write these without naming the format, which ours never does.
-const READ_ONLY: [(TexelFormat, F); 3] = [
-    (TexelFormat::Srgb, F::R8G8B8A8_SRGB),
-    (TexelFormat::Packed565, F::R5G6B5_UNORM_PACK16),
-    (TexelFormat::Packed555, F::A1R5G5B5_UNORM_PACK16),
-];
+const READ_ONLY: [(TexelFormat, F); 2] =
+    [(TexelFormat::Packed565, F::R5G6B5_UNORM_PACK16), (TexelFormat::Packed555, F::A1R5G5B5_UNORM_PACK16)];
 
 const COARSE: [F; 5] =
     [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM, F::R5G6B5_UNORM_PACK16, F::A1R5G5B5_UNORM_PACK16];

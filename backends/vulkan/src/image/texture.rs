@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
-use trefoil_pipe::{Error, FormatSupport, Image, ImageDescription, Result, Serial, TexelFormat};
+use trefoil_pipe::{Error, FormatSupport, Image, ImageDescription, Result, Serial};
 use trefoil_protocol::ImageShape;
 
 use super::caps::vulkan_format;
@@ -49,7 +49,7 @@ impl VulkanImage {
         if shared.physical.format_support(format).contains(FormatSupport::WRITE) {
             usage |= vk::ImageUsageFlags::STORAGE;
         }
-        let mut info = vk::ImageCreateInfo::default()
+        let info = vk::ImageCreateInfo::default()
             .image_type(
                 [vk::ImageType::TYPE_1D, vk::ImageType::TYPE_2D, vk::ImageType::TYPE_3D][shape.dimensions() - 1],
             )
@@ -59,12 +59,6 @@ impl VulkanImage {
             .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage);
-        // Naming the one other format lets the driver keep its compression.
-        let viewed_as = [format, vulkan_format(TexelFormat::Srgb)];
-        let mut viewed_as = vk::ImageFormatListCreateInfo::default().view_formats(&viewed_as);
-        if description.format == TexelFormat::UNORM8X4 {
-            info = info.flags(vk::ImageCreateFlags::MUTABLE_FORMAT).push_next(&mut viewed_as);
-        }
         // SAFETY: the core keeps the size within the device's limits, and the format has these uses.
         let raw = unsafe { device.create_image(&info, None) }.during("vkCreateImage")?;
         let mut image = Self { raw, shape, shared: shared.clone(), allocation: None, layout_batch: 0 };

@@ -41,15 +41,11 @@ impl VulkanView {
         view.raw = match viewed {
             Viewed::Image(image) => {
                 let image = VulkanImage::of(image);
-                // An sRGB view could not have all the uses of its image.
-                let usage = if sampled { vk::ImageUsageFlags::SAMPLED } else { vk::ImageUsageFlags::STORAGE };
-                let mut usage = vk::ImageViewUsageCreateInfo::default().usage(usage);
                 let info = vk::ImageViewCreateInfo::default()
                     .image(image.raw)
                     .view_type(view_type(image.shape))
                     .format(format)
-                    .subresource_range(WHOLE)
-                    .push_next(&mut usage);
+                    .subresource_range(WHOLE);
                 // SAFETY: the core asks only for a format and a use that the image has.
                 Raw::Image(unsafe { device.create_image_view(&info, None) }.during("vkCreateImageView")?)
             }
