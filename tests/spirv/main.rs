@@ -247,6 +247,19 @@ fn a_clock_never_runs_backwards() {
 }
 
 #[test]
+fn faulty_debug_information_and_repeated_decorations_do_no_harm() {
+    let parts = Parts {
+        header: r#"OpExtension "SPV_KHR_no_integer_wrap_decoration"
+            %debug = OpExtInstImport "OpenCL.DebugInfo.100""#,
+        decorations: "OpDecorate %result NoSignedWrap\nOpDecorate %result NoSignedWrap",
+        declarations: "%about = OpExtInst %void %debug DebugTypeVector %nothing 2",
+        body: SQUARE,
+        ..Parts::default()
+    };
+    assert_eq!(parts.results(), SQUARES);
+}
+
+#[test]
 fn an_invalid_module_fails_to_build_with_a_reason() {
     let cl = Cl::new();
     let words = Parts { body: "%result = OpFAdd %uint %id %id", ..Parts::default() }.words();

@@ -15,9 +15,6 @@ impl Body<'_> {
             return Ok(None);
         }
         let set = self.module.instruction_sets.get(&instruction.word(0)?).map_or("", String::as_str);
-        if set.starts_with("NonSemantic.") || set.contains("DebugInfo") || set == "SPIRV.debug" {
-            return Ok(Some(String::new()));
-        }
         let Some(op) = CLOp::from_u32(instruction.word(1)?).filter(|_| set == "OpenCL.std") else {
             return unsupported(format_args!("instruction {} of {set}", instruction.word(1)?));
         };

@@ -24,6 +24,7 @@ mod module;
 mod pipes;
 mod synchronization;
 mod types;
+mod words;
 
 use trefoil_protocol::{CompileError, OptionFlags, Target};
 

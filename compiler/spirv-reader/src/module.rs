@@ -2,13 +2,13 @@
 
 use rspirv::binary::{Assemble, Consumer, ParseAction};
 use rspirv::dr::{Instruction, ModuleHeader, Operand};
-use rspirv::spirv::{self, AddressingModel, Decoration, ExecutionModel, MemoryModel, Op, Word};
+use rspirv::spirv::{AddressingModel, Decoration, ExecutionModel, MemoryModel, Op, Word};
 use rustc_hash::FxHashMap;
 use spirv_tools::val::Validator;
 
 use crate::constants::Constants;
 use crate::types::Types;
-use crate::{Result, invalid, unsupported};
+use crate::{Result, invalid, unsupported, words};
 
 pub type Overrides<'a> = FxHashMap<u32, &'a [u8]>;
 
@@ -89,19 +89,18 @@ pub struct Module {
 
 impl Module {
     pub fn read(bytes: &[u8], overrides: &Overrides) -> Result<Self> {
-        let words = words(bytes)?;
+        let words = words::without_remarks(&words::from_bytes(bytes)?)?;
         let validator = spirv_tools::val::create(Some(spirv_tools::TargetEnv::Universal_1_6));
         if let Err(error) = validator.validate(&words, None) {
             return invalid(error.diagnostic.as_ref().map_or_else(|| error.to_string(), |it| it.message.clone()));
         }
         let mut parsed = Parsed(Vec::new());
-        rspirv::binary::parse_words(unwrap_constant_operations(&words), &mut parsed).or_else(invalid)?;
+        rspirv::binary::parse_words(words::unwrap_constant_operations(&words)?, &mut parsed).or_else(invalid)?;
         let mut module = Self::default();
         let mut function = None;
         for instruction in parsed.0 {
             module.value_types.extend(instruction.result_id.zip(instruction.result_type));
             match (instruction.op(), &mut function) {
-                (Op::Line | Op::NoLine, _) => {}
                 (Op::Function, _) => {
                     module.function_index.insert(instruction.id(), module.functions.len());
                     function = Some(Function { header: instruction, parameters: Vec::new(), body: Vec::new() });
@@ -152,8 +151,7 @@ impl Module {
                 self.declare_address(&instruction)?;
                 self.variables.push(instruction);
             }
-            // Outside functions an extended instruction is debug information.
-            Op::ExtInst | Op::TypeForwardPointer => {}
+            Op::TypeForwardPointer => {}
             op if op.is_type() => self.declare_type(&instruction)?,
             _ if instruction.result_type.is_some() => self.declare_constant(&instruction, overrides)?,
             _ => {}
@@ -181,36 +179,6 @@ impl Module {
             .get(&id)
             .map_or_else(|| invalid(format_args!("%{id} is no function")), |&at| Ok(&self.functions[at]))
     }
-}
-
-/// A module may be stored in either byte order.
-fn words(bytes: &[u8]) -> Result<Vec<Word>> {
-    if bytes.len() % 4 != 0 {
-        return invalid(format_args!("{} bytes are no whole number of words", bytes.len()));
-    }
-    let read =
-        if bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes()) { Word::from_be_bytes } else { Word::from_le_bytes };
-    Ok(bytes.chunks_exact(4).map(|word| read([word[0], word[1], word[2], word[3]])).collect())
-}
-
-/// Replaces each `OpSpecConstantOp` of a valid module with the instruction that it wraps. rspirv cannot parse a
-/// wrapped instruction whose operands vary in number.
-fn unwrap_constant_operations(words: &[Word]) -> Vec<Word> {
-    const HEADER_WORDS: usize = 5;
-    let (header, mut rest) = words.split_at(HEADER_WORDS);
-    let mut result = header.to_vec();
-    while let Some(&first) = rest.first() {
-        let (instruction, after) = rest.split_at(first as usize >> 16);
-        match *instruction {
-            [_, ty, id, op, ref operands @ ..] if first & 0xffff == Op::SpecConstantOp as Word => {
-                result.extend([((instruction.len() as Word - 1) << 16) | op, ty, id]);
-                result.extend(operands);
-            }
-            _ => result.extend(instruction),
-        }
-        rest = after;
-    }
-    result
 }
 
 /// Instructions in their order. rspirv's own loader refuses some that are valid outside functions.
