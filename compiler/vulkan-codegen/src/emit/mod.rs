@@ -90,7 +90,10 @@ impl Emitter<'_> {
         let b = self.b;
         // A phi's variable is read only as its block starts, so it may be set on the way to another block too.
         let mut successors = terminator.successors();
-        let targets: Vec<_> = successors.iter().map(|successor| self.blocks[successor]).collect();
+        // An edge that is never taken would still be an exit from every loop around it.
+        let is_possible = |it: &&llvm::Block| !it.first_instruction().is_some_and(|it| it.is_op(Opcode::Unreachable));
+        let usual = successors.iter().rfind(is_possible).unwrap_or(&successors[0]);
+        let targets: Vec<_> = successors.iter().map(|it| self.blocks[Some(it).filter(is_possible).unwrap_or(usual)]).collect();
         successors.sort_by_key(|successor| self.blocks[successor]);
         successors.dedup();
         for phi in successors.into_iter().flat_map(llvm::Block::phis) {
