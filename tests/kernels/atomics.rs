@@ -42,13 +42,35 @@ fn a_barrier_shares_global_memory_within_the_group() {
     check_each(64, body, |id| 2 * id + (id ^ 63));
 }
 
+/// The loops by which programs add 1 to the float at `sum`, each leaving the value before in `old`.
+const FLOAT_SUMS: [&str; 4] = [
+    "do old = *sum; while (atomic_cmpxchg(sum, old, as_uint(as_float(old) + one)) != old);",
+    "union { uint bits; float value; } next, current = {*sum};
+     do old = current.bits, next.value = current.value - -one, current.bits = atomic_cmpxchg(sum, old, next.bits);
+     while (current.bits != old);",
+    "uint found; old = 0; while ((found = atomic_cmpxchg(sum, old, as_uint(one + as_float(old)))) != old) old = found;",
+    "uint turns = 0; do old = *sum, turns++; while (atomic_cmpxchg(sum, old, as_uint(as_float(old) + 1)) != old);
+     old += !turns;",
+];
+
 #[test]
-fn a_compare_and_exchange_loop_loses_no_update() {
-    let cl = Cl::new();
-    let body = "volatile global uint *sum = out;
-        uint old;
-        do old = *sum; while (atomic_cmpxchg(sum, old, as_uint(as_float(old) + id)) != old);";
-    let out = cl.zeros::<f32>(1);
-    kernel(&cl, body).args(&[&out]).run(&[2000]);
-    assert_eq!(out.read(), [1999.0 * 1000.0]);
+fn compare_and_exchange_loops_lose_no_update() {
+    with_and_without_extensions(|| {
+        let cl = Cl::new();
+        for (add, place) in
+            FLOAT_SUMS.iter().flat_map(|add| ["global uint *sum = out", "local uint *sum = own"].map(|it| (add, it)))
+        {
+            let body = format!(
+                "local uint own[1];
+                uint old; float one = get_num_groups(0); volatile {place};
+                own[0] = 0;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                {add}
+                out[1 + (uint)as_float(old)]++;"
+            );
+            let out = cl.zeros::<u32>(101);
+            kernel(&cl, &body).args(&[&out]).run_in_groups(&[100], &[100]);
+            assert_eq!(out.read()[1..], [1; 100], "{place}: {add}");
+        }
+    });
 }

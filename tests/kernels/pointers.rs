@@ -2,7 +2,7 @@
 
 use trefoil_tests::*;
 
-use crate::{check_each, with_and_without_extensions};
+use crate::{check_each, kernel, with_and_without_extensions};
 
 #[test]
 fn narrow_local_stores_spare_their_neighbours() {
@@ -110,7 +110,7 @@ fn overlapping_moves_go_either_way() {
 
 #[test]
 fn private_arrays_of_any_length_take_variable_indices() {
-    for length in [3, 16, 17, 3000] {
+    for length in [3, 16, 17, 1000, 3000] {
         let body = format!(
             "struct {{ uint value; ushort tag; }} cells[{length}];
             for (uint i = 0; i < {length}; i++) cells[i].value = i * id, cells[i].tag = i;
@@ -134,4 +134,21 @@ fn arguments_past_the_push_constants_arrive() {
     let (out, table): (_, [i16; 301]) = (cl.zeros::<i32>(301), std::array::from_fn(|at| 3 * at as i16));
     kernel.args(&[&out, &-5i8, &table, &[0i64, 1000]]).run(&[301]);
     assert_eq!(out.read(), (0..301).map(|at| 995 + 3 * at).collect::<Vec<_>>());
+}
+
+#[test]
+fn private_arrays_may_outgrow_the_device() {
+    // Together, the work-items have 2.5 GiB.
+    let body = "uchar bytes[1 << 20];
+        uint words[65536], *chosen = id % 2 ? words : (uint *)bytes;
+        local uint shared[64];
+        for (uint i = 0; i < 8; i++) bytes[i << 17] = i + id, words[i << 13] = i * id, chosen[i + 1] = id + i;
+        shared[local_id] = id;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] += bytes[id % 8 << 17] + words[id % 7 << 13] + chosen[id % 5 + 1] + shared[63 - local_id];";
+    let cl = Cl::new();
+    let (kernel, out) = (kernel(&cl, body), cl.zeros::<u32>(2048));
+    (0..2).for_each(|_| kernel.args(&[&out]).run_in_groups(&[2048], &[64]));
+    let once = |id: u32| (id % 8 + id) % 256 + id % 7 * id + id + id % 5 + (id ^ 63);
+    assert_eq!(out.read(), (0..2048).map(|id| 2 * once(id)).collect::<Vec<_>>());
 }

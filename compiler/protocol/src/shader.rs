@@ -50,6 +50,8 @@ pub enum Input {
     Variables,
     /// The `u64` address of the launch's [`printf`] buffer.
     Printf,
+    /// The `u64` address of uninitialised memory, aligned to 128, with this many bytes for each invocation of a dispatch.
+    Scratch(u32),
     /// The `u64` address of the mailbox of [`crate::enqueue`].
     Mailbox,
     /// `u32`: tells this launch from the others that share its mailbox.

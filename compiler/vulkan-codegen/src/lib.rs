@@ -39,7 +39,7 @@ mod tuning;
 mod validate;
 
 use trefoil_llvm::Module;
-use trefoil_protocol::{CompileError, Isa, Target};
+use trefoil_protocol::{CompileError, Input, Isa, Target};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -59,6 +59,9 @@ pub struct Code {
     pub words: Vec<u32>,
     /// The local memory that the kernel's own variables take, a multiple of 16.
     pub local_bytes: u32,
+    /// An input that the code adds to the launch block, with its offset, and the block's size with it.
+    pub scratch: Option<(Input, u32)>,
+    pub input_bytes: u32,
 }
 
 pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Result<Code> {
@@ -66,6 +69,10 @@ pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Resu
     let source = source::Source::new(*module)?;
     let provenance = memory::provenance::trace(&source);
     let layout = memory::layout::plan(&source, provenance, vulkan.explicit_workgroup_layout)?;
+    let offset = interface.input_bytes.next_multiple_of(8);
+    let scratch = (layout.scratch_bytes > 0).then_some((Input::Scratch(layout.scratch_bytes), offset));
+    let input_bytes = if scratch.is_some() { offset + 8 } else { interface.input_bytes };
+    let interface = &Interface { input_bytes, ..*interface };
     let builder = ir::Builder::new();
     emit::translate(&builder, &source, &layout, target, interface)?;
     let loops = flow::loops::find(&builder);
@@ -77,5 +84,5 @@ pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Resu
     vulkan.float_controls[1].round_to_nearest_even &= !tuning::Tuning::of(target).refines_division;
     let words = assemble::run(builder, blocks, &vulkan, interface);
     validate::run(&words)?;
-    Ok(Code { words, local_bytes: layout.local_bytes })
+    Ok(Code { words, local_bytes: layout.local_bytes, scratch, input_bytes })
 }

@@ -112,8 +112,14 @@ impl Family {
     ) -> Result<Option<Arc<Event>>> {
         let member = Member { mailbox: &self.mailbox, number: number as u32 };
         let mut command = kernel.launch(state, &self.runner, grid, Some(member))?;
-        if let Command::Launch(launch) = &mut command {
-            launch.uses.extend(self.uses.iter().cloned());
+        let slices = match &mut command {
+            Command::Sequence(slices) => &mut slices[..],
+            whole => std::slice::from_mut(whole),
+        };
+        for slice in slices {
+            if let Command::Launch(launch) = slice {
+                launch.uses.extend(self.uses.iter().cloned());
+            }
         }
         self.runner.enqueue(command, Enqueue { want_event, ..Enqueue::default() })
     }

@@ -5,6 +5,7 @@ mod block;
 mod cut;
 mod pace;
 mod plan;
+mod scratch;
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -19,6 +20,7 @@ use self::cut::Groups;
 pub(crate) use self::pace::Pace;
 use self::plan::Plan;
 pub(crate) use self::plan::Planner;
+pub(crate) use self::scratch::Scratch;
 use crate::family::{self, Member};
 use crate::kernel::{Args, Slot, State};
 use crate::memory::{Block, Buffer, Use};
@@ -93,7 +95,8 @@ impl DeviceKernel {
             timer: pace.timer(device, number, grid.size),
         };
         let printf = plan.prints.then(|| PrintfBuffer::new(queue)).transpose()?;
-        let inputs = capture(plan, args, info, device, grid, (printf.as_ref(), member), &mut launch)?;
+        let (scratch, room) = queue.scratch.take(plan, device)?.unzip();
+        let inputs = capture(plan, args, info, device, grid, (printf.as_ref(), member, &scratch), &mut launch)?;
         if plan.enqueues && member.is_none() {
             return Ok(family::command(kernel, args, *grid, &launch.uses, queue));
         }
@@ -104,9 +107,13 @@ impl DeviceKernel {
         let expected = pace.expected(device, info, grid.size);
         let is_unknown = number == 1 && info.cost.is_none() && volume(grid.size) > LEAST_SLICE_ITEMS;
         let feared = if is_unknown { expected.max(SLICE_TIME * CAUTIOUS_SLICES) } else { expected };
-        dispatch(plan, device, grid, inputs, feared, &mut launch)?;
+        dispatch(plan, device, grid, inputs, feared, room.unwrap_or(usize::MAX), &mut launch)?;
         planner.count(&kernel.code, expected);
-        Ok(Command::Launch(launch))
+        Ok(if scratch.is_some() && launch.dispatches.len() > 1 {
+            scratch::one_by_one(launch)
+        } else {
+            Command::Launch(launch)
+        })
     }
 }
 
@@ -119,7 +126,7 @@ fn capture(
     info: &KernelInfo,
     device: &Device,
     grid: &Grid,
-    (printf, member): (Option<&PrintfBuffer>, Option<Member<'_>>),
+    (printf, member, scratch): (Option<&PrintfBuffer>, Option<Member<'_>>, &Option<Arc<Block>>),
     launch: &mut Launch,
 ) -> Result<Inputs> {
     let (shader, engine) = (&plan.variant.shader, device.engine()?);
@@ -171,6 +178,7 @@ fn capture(
             Input::Constants => put_u64(field, own(&plan.constants, Access::READ)),
             Input::Variables => put_u64(field, own(&plan.variables, Access::all())),
             Input::Printf => put_u64(field, printf.map_or(0, PrintfBuffer::address)),
+            Input::Scratch(_) => put_u64(field, own(scratch, Access::all())),
             Input::Mailbox => put_u64(field, member.map_or(0, |it| it.mailbox.address())),
             Input::LaunchNumber => put_u32(field, member.map_or(0, |it| it.number)),
         }
@@ -192,19 +200,21 @@ fn put_u64(field: &mut [u8], value: u64) {
     field[..8].copy_from_slice(&value.to_le_bytes());
 }
 
-/// Adds dispatches that are within the device's limits, and on a GPU short enough for its watchdog.
+/// Adds dispatches that are within the device's limits, and on a GPU short enough for its watchdog. Each
+/// has at most `room` groups.
 fn dispatch(
     plan: &Plan,
     device: &Device,
     grid: &Grid,
     inputs: Inputs,
     time: Duration,
+    room: usize,
     launch: &mut Launch,
 ) -> Result<()> {
     let limits = device.caps().max_groups;
     let is_long = time > 2 * SLICE_TIME && device.caps().kind != DeviceKind::Cpu;
     if let ([(pipeline, Groups { first: [0, 0, 0], count })], false) = (&plan.parts[..], is_long) {
-        if (0..3).all(|axis| count[axis] <= limits[axis] as usize) {
+        if (0..3).all(|axis| count[axis] <= limits[axis] as usize) && volume(*count) <= room {
             let groups = count.map(|count| count as u32);
             launch.dispatches.push(Dispatch { pipeline: pipeline.clone(), groups, inputs, expected: time });
             return Ok(());
@@ -215,7 +225,7 @@ fn dispatch(
     let share = SLICE_TIME.div_duration_f64(time).max(LEAST_SLICE_ITEMS as f64 / volume(grid.size) as f64);
     let most_groups = if is_long { (all_groups * share.max(2.0 / MAX_DISPATCHES as f64)) as usize } else { usize::MAX };
     for (pipeline, groups) in &plan.parts {
-        let piece = groups.piece(limits, most_groups);
+        let piece = groups.piece(limits, most_groups.min(room));
         let count = volume(groups.piece_counts(piece));
         ensure!(
             count <= MAX_DISPATCHES,

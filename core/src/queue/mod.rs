@@ -56,6 +56,7 @@ pub struct Queue {
     device: &'static Device,
     properties: QueueProperties,
     context: Arc<Context>,
+    pub(crate) scratch: crate::launch::Scratch,
 }
 
 impl Queue {
@@ -64,7 +65,7 @@ impl Queue {
         scheduler.start_worker()?;
         scheduler.join_device();
         let unordered = properties.out_of_order.then(Mutex::default);
-        Ok(Arc::new(Self { scheduler, unordered, device, properties, context }))
+        Ok(Arc::new(Self { scheduler, unordered, device, properties, context, scratch: Default::default() }))
     }
 
     pub fn context(&self) -> &Arc<Context> {

@@ -8,6 +8,7 @@ mod coarsen;
 mod contraction;
 mod copy;
 mod entry;
+mod float_sums;
 mod generic;
 mod grid;
 mod inline;
@@ -59,6 +60,7 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
 
     access::analyze(&entry).mark_invariant_loads();
     optimizer.optimize(&entry)?;
+    float_sums::replace(entry.function, target);
     trace.stage("optimize", module)?;
 
     let is_coarsened = coarsen::apply(&mut entry, target, &optimizer)?;
@@ -70,20 +72,21 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     let block = entry.extent;
 
     let constants = interface::place_globals(&entry, &variables)?;
-    let (inputs, input_bytes) = interface::finish(entry);
+    let (mut inputs, input_bytes) = interface::finish(entry);
     trace.stage("final", module)?;
 
     let flush_denormals = flags.contains(OptionFlags::DENORMS_ARE_ZERO);
     let interface = Interface { block, input_bytes, flush_denormals };
     let Isa::Vulkan(_) = target.isa;
     let generated = trefoil_vulkan_codegen::generate(&module, target, &interface)?;
+    inputs.extend(generated.scratch);
     let code: Vec<u8> = generated.words.iter().flat_map(|word| word.to_le_bytes()).collect();
     trace.time("codegen");
     trace.save("code.spv", || code.clone());
     Ok(Shader {
         code: code.into(),
         inputs,
-        input_bytes,
+        input_bytes: generated.input_bytes,
         constants,
         local_bytes: generated.local_bytes,
         arg_access: access.args,

@@ -48,7 +48,14 @@ pub fn translate(b: &Builder, source: &Source, layout: &Layout, target: &Target,
     let mut emitter = Emitter {
         b,
         source,
-        memory: Memory { b, layout, tuning: Tuning::of(target), shares_global },
+        memory: Memory {
+            b,
+            layout,
+            tuning: Tuning::of(target),
+            float_atomic_add: target.float_atomic_add,
+            shares_global,
+            scratch: None,
+        },
         target,
         interface,
         blocks: source.blocks.iter().map(|&block| (block, b.new_block())).collect(),
@@ -61,6 +68,9 @@ pub fn translate(b: &Builder, source: &Source, layout: &Layout, target: &Target,
     }
     if interface.block.is_none() {
         emitter.declare_block_size();
+    }
+    if layout.scratch_bytes > 0 {
+        emitter.memory.scratch = Some(emitter.own_scratch());
     }
     b.jump(emitter.blocks[&source.blocks[0]]);
     source.blocks.iter().try_for_each(|&block| emitter.block(block))
@@ -93,7 +103,8 @@ impl Emitter<'_> {
         // An edge that is never taken would still be an exit from every loop around it.
         let is_possible = |it: &&llvm::Block| !it.first_instruction().is_some_and(|it| it.is_op(Opcode::Unreachable));
         let usual = successors.iter().rfind(is_possible).unwrap_or(&successors[0]);
-        let targets: Vec<_> = successors.iter().map(|it| self.blocks[Some(it).filter(is_possible).unwrap_or(usual)]).collect();
+        let targets: Vec<_> =
+            successors.iter().map(|it| self.blocks[Some(it).filter(is_possible).unwrap_or(usual)]).collect();
         successors.sort_by_key(|successor| self.blocks[successor]);
         successors.dedup();
         for phi in successors.into_iter().flat_map(llvm::Block::phis) {

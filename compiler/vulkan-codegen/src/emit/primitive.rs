@@ -115,6 +115,18 @@ impl Emitter<'_> {
         self.b.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);
     }
 
+    /// The address of this invocation's part of the scratch memory, whose own address ends the launch block.
+    pub(super) fn own_scratch(&self) -> Value {
+        let b = self.b;
+        let (group, groups) = (self.built_in(BuiltIn::WorkgroupId, 3), self.built_in(BuiltIn::NumWorkgroups, 3));
+        let number =
+            (0..3).rfold(b.u32(0), |outer, dimension| b.add(b.mul(outer, groups[dimension]), group[dimension]));
+        let first = (0..3).fold(number, |product, dimension| b.mul(product, self.block_size(dimension)));
+        let index = b.resize(b.add(first, self.built_in(BuiltIn::LocalInvocationIndex, 1)[0]), Ty::I64);
+        let base = self.input(self.interface.input_bytes - 8, &[Ty::I64])[0];
+        b.add(base, b.mul(index, u64::from(self.memory.layout.scratch_bytes)))
+    }
+
     fn input(&self, offset: u32, types: &[Ty]) -> Scalars {
         let (b, Isa::Vulkan(vulkan)) = (self.b, &self.target.isa);
         if self.interface.input_bytes <= vulkan.push_constant_bytes {

@@ -5,7 +5,7 @@ use rspirv::spirv::{MemoryAccess, Op, Scope, Word};
 use trefoil_llvm::space;
 
 use super::address::{Address, points_into};
-use super::layout::{Layout, Reach};
+use super::layout::{Layout, Reach, Region};
 use crate::ir::{Builder, Ty, Value};
 use crate::tuning::Tuning;
 
@@ -16,8 +16,12 @@ pub struct Memory<'a> {
     pub b: &'a Builder,
     pub layout: &'a Layout,
     pub tuning: Tuning,
+    /// The device adds floats of 32 and of 64 bits atomically.
+    pub float_atomic_add: [bool; 2],
     /// The kernel has a barrier, a fence or an atomic that orders global memory.
     pub shares_global: bool,
+    /// The address of the invocation's scratch memory, if it has any.
+    pub scratch: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -143,7 +147,12 @@ impl Memory<'_> {
         let in_region = || {
             let narrow =
                 if address.ty() == Ty::I32 { address } else { Address::new(b, b.resize(address.value(b), Ty::I32)) };
-            action(Place::Region(region, narrow.offset(-i64::from(self.layout.regions[region].start))))
+            let Region { start, scratch_offset, .. } = self.layout.regions[region];
+            let within = narrow.offset(-i64::from(start));
+            action(match self.scratch.zip(scratch_offset) {
+                Some((scratch, offset)) => Place::Global(within.counted_from(b, scratch).offset(offset.into())),
+                None => Place::Region(region, within),
+            })
         };
         if rest.local.is_none() && !rest.global {
             return in_region();

@@ -45,6 +45,11 @@ impl Address {
         Self { variable, shift, ..self }
     }
 
+    /// Takes this 32-bit address as a distance from a device address.
+    pub fn counted_from(self, b: &Builder, base: Value) -> Self {
+        Self::new(b, b.add(base, b.resize(self.value(b), Ty::I64)))
+    }
+
     pub fn value(self, b: &Builder) -> Value {
         b.add(b.shl(self.variable, u64::from(self.shift)), self.constant as u64)
     }

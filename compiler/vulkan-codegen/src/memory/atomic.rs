@@ -21,12 +21,12 @@ struct Cell {
 impl Memory<'_> {
     pub fn atomic_load(&self, pointer: Pointer, ty: Ty, atomicity: Atomicity) -> Value {
         let shared = |cell: Cell| self.b.extract_field(self.read_cell(cell), cell.bit, ty);
-        self.atomically(pointer, ty, atomicity, &|old| old, &shared)
+        self.atomically(pointer, ty, ty.to_int(), atomicity, &|old| old, &shared)
     }
 
     pub fn atomic_store(&self, pointer: Pointer, value: Value, atomicity: Atomicity) {
         let b = self.b;
-        self.atomically(pointer, value.ty, atomicity, &|_| value, &|cell| {
+        self.atomically(pointer, value.ty, value.ty.to_int(), atomicity, &|_| value, &|cell| {
             if cell.ty != value.ty.to_int() {
                 return self.update_in_loop(cell, value.ty, &|_| value);
             }
@@ -39,29 +39,48 @@ impl Memory<'_> {
 
     /// Gives the old value.
     pub fn atomic_update(&self, pointer: Pointer, op: AtomicOp, value: Value, atomicity: Atomicity) -> Value {
+        let mut float_sums = [Ty::F32, Ty::Float(64)].into_iter().zip(self.float_atomic_add);
+        let is_float_sum = op == AtomicOp::FAdd && float_sums.any(|offered| offered == (value.ty, true));
         let (b, update) = (self.b, |old| combine(self.b, op, old, value));
-        self.atomically(pointer, value.ty, atomicity, &update, &|cell| match instruction_for(op) {
-            Some(op) if cell.ty == value.ty.to_int() => {
-                b.bitcast(self.atomic_instruction(op, cell.pointer, cell.atomicity, b.to_bits(value)), value.ty)
-            }
-            _ => self.update_in_loop(cell, value.ty, &update),
-        })
+        self.atomically(
+            pointer,
+            value.ty,
+            if is_float_sum { value.ty } else { value.ty.to_int() },
+            atomicity,
+            &update,
+            &|cell| match instruction_for(op) {
+                _ if matches!(cell.ty, Ty::Float(_)) => {
+                    b.extension("SPV_EXT_shader_atomic_float_add");
+                    b.require(if cell.ty == Ty::F32 {
+                        Capability::AtomicFloat32AddEXT
+                    } else {
+                        Capability::AtomicFloat64AddEXT
+                    });
+                    self.atomic_instruction(Op::AtomicFAddEXT, cell.pointer, cell.atomicity, value)
+                }
+                Some(op) if cell.ty == value.ty.to_int() => {
+                    b.bitcast(self.atomic_instruction(op, cell.pointer, cell.atomicity, b.to_bits(value)), value.ty)
+                }
+                _ => self.update_in_loop(cell, value.ty, &update),
+            },
+        )
     }
 
     /// Gives the old value.
     pub fn compare_exchange(&self, pointer: Pointer, expected: Value, value: Value, atomicity: Atomicity) -> Value {
         let update = |old| self.b.select(self.b.equal(old, expected), value, old);
-        self.atomically(pointer, value.ty, atomicity, &update, &|cell| match cell.ty == value.ty {
+        self.atomically(pointer, value.ty, value.ty, atomicity, &update, &|cell| match cell.ty == value.ty {
             true => self.swap_cell(cell, expected, value),
             false => self.update_in_loop(cell, value.ty, &update),
         })
     }
 
-    /// Applies `update` to private memory, and runs `shared` on any other.
+    /// Applies `update` to private memory, and runs `shared` on any other, as a `view` where that can be had.
     fn atomically(
         &self,
         pointer: Pointer,
         ty: Ty,
+        view: Ty,
         atomicity: Atomicity,
         update: &dyn Fn(Value) -> Value,
         shared: &dyn Fn(Cell) -> Value,
@@ -71,8 +90,8 @@ impl Memory<'_> {
         if atomicity.order == Ordering::SequentiallyConsistent {
             b.fence(atomicity);
         }
-        let own = Piece { ty: ty.to_int(), lanes: 1 };
-        let word = Piece { ty: Ty::Int(ty.bits().max(32)), lanes: 1 };
+        let own = Piece { ty: view, lanes: 1 };
+        let word = if ty.bits() < 32 { Piece { ty: Ty::I32, lanes: 1 } } else { own };
         let results = self.at_each_place(pointer, &[ty], &|place| {
             let (pointer, address, element, scope) = match place {
                 Place::Region(region, _) if !self.layout.regions[region].is_local => {

@@ -15,6 +15,12 @@ use crate::source::{Callee, Source};
 pub const ORIGIN: u32 = 1 << 20;
 /// Addresses stay positive as 32-bit integers.
 const MAX_BYTES: u64 = 1 << 30;
+/// With more private memory than this, NVIDIA's driver refuses a kernel, and lavapipe takes seconds to compile it.
+const MAX_PRIVATE_BYTES: u32 = 8 << 10;
+/// Smaller regions never move to scratch memory, since they may end up in registers.
+const SMALL_REGION_BYTES: u32 = 64;
+/// That of each invocation's scratch memory, and of the regions in it.
+const SCRATCH_ALIGN: u32 = 16;
 const ELEMENT_SIZES: [u32; 4] = [1, 2, 4, 8];
 
 pub struct Region {
@@ -25,6 +31,8 @@ pub struct Region {
     pub bytes: Option<u32>,
     /// The bytes of an element. With `None`, arrays of every type alias the region.
     pub element: Option<u32>,
+    /// Where in the invocation's scratch memory it is, if it is no array.
+    pub scratch_offset: Option<u32>,
     /// What the accesses would cost with each of [`ELEMENT_SIZES`].
     costs: [u64; 4],
 }
@@ -43,6 +51,7 @@ pub struct Layout {
     pub regions: Vec<Region>,
     pub addresses: FxHashMap<Value, u32>,
     pub local_bytes: u32,
+    pub scratch_bytes: u32,
 }
 
 pub fn plan(source: &Source, provenance: Provenance, explicit_layout: bool) -> Result<Layout> {
@@ -58,12 +67,19 @@ pub fn plan(source: &Source, provenance: Provenance, explicit_layout: bool) -> R
     for class in provenance.maybe_global.iter().filter_map(|&pointer| provenance.class(pointer)) {
         reaches.entry(class).or_default().global = true;
     }
-    let mut layout =
-        Layout { provenance, reaches, regions: Vec::new(), addresses: FxHashMap::default(), local_bytes: 0 };
+    let mut layout = Layout {
+        provenance,
+        reaches,
+        regions: Vec::new(),
+        addresses: FxHashMap::default(),
+        local_bytes: 0,
+        scratch_bytes: 0,
+    };
     for ((is_local, _), variables) in groups {
         layout.add_region(source.module, is_local, &variables)?;
     }
     layout.local_bytes = layout.local_bytes.next_multiple_of(16);
+    layout.spill();
     for &instruction in &source.instructions {
         layout.count_accesses(source, instruction);
     }
@@ -126,8 +142,30 @@ impl Layout {
         let bytes = (end - start) as u32;
         self.local_bytes += if is_local { bytes } else { 0 };
         let bytes = (!variables.iter().any(|&variable| is_local_base(variable))).then_some(bytes);
-        self.regions.push(Region { is_local, start: start as u32, bytes, element: None, costs: [0; 4] });
+        self.regions.push(Region {
+            is_local,
+            start: start as u32,
+            bytes,
+            element: None,
+            scratch_offset: None,
+            costs: [0; 4],
+        });
         Ok(())
+    }
+
+    /// Moves the largest private regions to scratch memory, until the rest fit.
+    fn spill(&mut self) {
+        let private = self.regions.iter_mut().filter(|region| !region.is_local);
+        let mut sized: Vec<_> = private.map(|region| (region.bytes.unwrap_or_default(), region)).collect();
+        sized.sort_by_key(|&(bytes, _)| Reverse(bytes));
+        let mut kept: u32 = sized.iter().map(|(bytes, _)| bytes).sum();
+        for (bytes, region) in sized {
+            if kept > MAX_PRIVATE_BYTES && bytes > SMALL_REGION_BYTES {
+                region.scratch_offset = Some(self.scratch_bytes);
+                self.scratch_bytes += bytes.next_multiple_of(SCRATCH_ALIGN);
+                kept -= bytes;
+            }
+        }
     }
 
     fn count_accesses(&mut self, source: &Source, instruction: Value) {
