@@ -86,6 +86,12 @@ fn rounding<T: Real>() {
         }
     };
     check.on(&pairs, "maxmag(x, y)", EXACT, |[x, y]| by_size(x, y));
+    check.on(
+        &pairs,
+        "minmag(x, y)",
+        EXACT,
+        |[x, y]| if x.is_nan() || by_size(x, y) == x && !y.is_nan() { y } else { x },
+    );
 }
 
 fn exponent(x: f64) -> i32 {

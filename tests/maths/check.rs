@@ -145,6 +145,6 @@ fn is_right_if_flushed<T: Real, const N: usize>(
         let wanted = reference(flushed);
         let may_vanish =
             (wanted != 0.0 || flushed != input) && wanted.abs() <= T::smallest_normal() + bound * T::ulp(0.0);
-        error::<T>(got, wanted, bound) <= bound || (may_vanish && got.abs() < T::smallest_normal())
+        error::<T>(got, wanted, bound) <= bound || (may_vanish && got == 0.0)
     })
 }

@@ -5,6 +5,7 @@
 //! | division | the device's is approximate, unless the program allows that |
 //! | `fma` | the device's rounds twice |
 //! | square root, `frem`, and LLVM's other maths intrinsics | always, since the library knows what the device can do |
+//! | minimum and maximum | the device compares denormals as zeros |
 //! | `pow` and `pown` | the exponent is a small constant, for speed |
 //! | any arithmetic or comparison of doubles | the device flushes their denormals |
 //!
@@ -52,6 +53,14 @@ impl Arithmetic<'_> {
         ty.scalar().float_bits() == Some(64)
             && self.traits(ty).is_some_and(|traits| !traits.keeps_denormals)
             && !self.flags.intersects(OptionFlags::DENORMS_ARE_ZERO | OptionFlags::UNSAFE_MATH)
+    }
+
+    /// Of two denormal floats, the device's minimum may be either. NVIDIA's is right.
+    fn misorders_denormals(self, ty: Type) -> bool {
+        ty.scalar().float_bits() == Some(32)
+            && !self.target.fp32.keeps_denormals
+            && self.target.vendor != Vendor::Nvidia
+            && !self.flags.contains(OptionFlags::UNSAFE_MATH)
     }
 
     fn divides_well(self, ty: Type) -> bool {
@@ -140,8 +149,8 @@ impl Arithmetic<'_> {
             "ceil" if flushes => "__ceil",
             "floor" if flushes => "__floor",
             "ldexp" if flushes => "ldexp",
-            "maxnum" | "maximumnum" if flushes => "__maximum",
-            "minnum" | "minimumnum" if flushes => "__minimum",
+            "maxnum" | "maximumnum" if flushes || self.misorders_denormals(ty) => "__maximum",
+            "minnum" | "minimumnum" if flushes || self.misorders_denormals(ty) => "__minimum",
             other => APPROXIMATED.into_iter().find(|&name| name == other)?,
         })
     }

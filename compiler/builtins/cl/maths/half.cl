@@ -36,9 +36,12 @@ RAW half __fma(half a, half b, half c) { return __sum_to_odd((float)a * (float)b
 #define INSTRUCTION_2(N, NAME, OPERATION) \
     BUILTIN half##N NAME(half##N x, half##N y) { return __builtin_elementwise_##OPERATION(x, y); }
 #define IN_FLOAT(N, NAME) BUILTIN half##N NAME(half##N x) { return NARROW(N, NAME(WIDE(N, x))); }
-#define IN_FLOAT_2(N, NAME) BUILTIN half##N NAME(half##N x, half##N y) { return NARROW(N, NAME(WIDE(N, x), WIDE(N, y))); }
-#define IN_FLOAT_3(N, NAME) \
-    BUILTIN half##N NAME(half##N x, half##N y, half##N z) { return NARROW(N, NAME(WIDE(N, x), WIDE(N, y), WIDE(N, z))); }
+#define IN_FLOAT_2(N, NAME) \
+    BUILTIN half##N NAME(half##N x, half##N y) { return NARROW(N, NAME(WIDE(N, x), WIDE(N, y))); }
+#define IN_FLOAT_3(N, NAME)                                         \
+    BUILTIN half##N NAME(half##N x, half##N y, half##N z) {         \
+        return NARROW(N, NAME(WIDE(N, x), WIDE(N, y), WIDE(N, z))); \
+    }
 
 #define LANEWISE(N, ...)                                                                                     \
     INSTRUCTION(N, fabs, abs) INSTRUCTION(N, ceil, ceil) INSTRUCTION(N, floor, floor)                        \
@@ -46,7 +49,7 @@ RAW half __fma(half a, half b, half c) { return __sum_to_odd((float)a * (float)b
     INSTRUCTION_2(N, fmax, maxnum) INSTRUCTION_2(N, fmin, minnum)                                            \
     INSTRUCTION_2(N, max, maxnum) INSTRUCTION_2(N, min, minnum)                                              \
     IN_FLOAT(N, round) IN_FLOAT(N, degrees) IN_FLOAT(N, radians) IN_FLOAT(N, sign)                           \
-    IN_FLOAT_2(N, fdim) IN_FLOAT_2(N, maxmag) IN_FLOAT_2(N, minmag) IN_FLOAT_2(N, step)                      \
+    IN_FLOAT_2(N, fdim) IN_FLOAT_2(N, step)                                                                  \
     IN_FLOAT_3(N, mix) IN_FLOAT_3(N, smoothstep)                                                             \
     BUILTIN half##N clamp(half##N x, half##N low, half##N high) { return fmin(fmax(x, low), high); }         \
     BUILTIN half##N fma(half##N a, half##N b, half##N c) { return __builtin_elementwise_fma(a, b, c); }      \

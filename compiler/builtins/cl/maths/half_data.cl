@@ -14,14 +14,17 @@ FOR_MODES(TO_BITS, double)
 // The aligned forms step by whole vectors, which for three lanes are four halves.
 #define ALIGNED(N, SPACE) ((SPACE ushort##N *)pointer + (ptrdiff_t)offset)
 
-#define ALIGNED_LOAD(N, NAME, SPACE) \
-    BUILTIN float##N NAME(size_t offset, const SPACE half *pointer) { return __from_half_bits(*ALIGNED(N, const SPACE)); }
+#define ALIGNED_LOAD(N, NAME, SPACE)                                  \
+    BUILTIN float##N NAME(size_t offset, const SPACE half *pointer) { \
+        return __from_half_bits(*ALIGNED(N, const SPACE));            \
+    }
 #define VECTOR_LOADS(N, SPACE)                                                    \
     ALIGNED_LOAD(N, vloada_half##N, SPACE)                                        \
     BUILTIN float##N vload_half##N(size_t offset, const SPACE half *pointer) {    \
         return __from_half_bits(vload##N(offset, (const SPACE ushort *)pointer)); \
     }
-#define LOADS(SPACE, ...) ALIGNED_LOAD(, vload_half, SPACE) ALIGNED_LOAD(, vloada_half, SPACE) FOR_VECTORS(VECTOR_LOADS, SPACE)
+#define LOADS(SPACE, ...) \
+    ALIGNED_LOAD(, vload_half, SPACE) ALIGNED_LOAD(, vloada_half, SPACE) FOR_VECTORS(VECTOR_LOADS, SPACE)
 FOR_READABLE_SPACES(LOADS)
 
 #define STORE(N, NAME, MODE, SPACE, F, STATEMENT)                                    \
@@ -30,7 +33,8 @@ FOR_READABLE_SPACES(LOADS)
         STATEMENT;                                                                   \
     }
 #define ALIGNED_STORE(N, NAME, MODE, SPACE, F) STORE(N, NAME, MODE, SPACE, F, *ALIGNED(N, SPACE) = bits)
-#define PACKED_STORE(N, MODE, SPACE, F) STORE(N, vstore_half, MODE, SPACE, F, vstore##N(bits, offset, (SPACE ushort *)pointer))
+#define PACKED_STORE(N, MODE, SPACE, F) \
+    STORE(N, vstore_half, MODE, SPACE, F, vstore##N(bits, offset, (SPACE ushort *)pointer))
 #define STORES(MODE, SPACE, F)                                                                     \
     FOR_VECTORS(PACKED_STORE, MODE, SPACE, F)                                                      \
     ALIGNED_STORE(, vstore_half, MODE, SPACE, F) ALIGNED_STORE(, vstorea_half, MODE, SPACE, F)     \

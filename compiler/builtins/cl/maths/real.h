@@ -36,7 +36,8 @@ HELPER T horner(T x, const private T *terms, int count) {
     return sum;
 }
 // x + x^3 TAIL(x^2).
-#define ODD_POLYNOMIAL(X, ...) ({ T odd = (X), square = odd * odd; mul_add(odd * square, POLYNOMIAL(square, __VA_ARGS__), odd); })
+#define ODD_POLYNOMIAL(X, ...) \
+    ({ T odd = (X), square = odd * odd; mul_add(odd * square, POLYNOMIAL(square, __VA_ARGS__), odd); })
 
 // Exponents are worked on in the top 32 bits, since GPUs have no 64-bit integer instructions.
 #define TOP_FRACTION (FRACTION - (BITS(T) - 32))
@@ -72,7 +73,8 @@ typedef struct {
 HELPER Scaled split(T x) {
     bool is_small = exponent_field(x) == 0;
     T normal = is_small ? lift_denormal(x) : x;
-    return (Scaled){from_bits(bits(normal) & ~INFINITY_BITS | ONE_BITS), exponent_field(normal) - BIAS - (is_small ? LIFT : 0)};
+    int exponent = exponent_field(normal) - BIAS - (is_small ? LIFT : 0);
+    return (Scaled){from_bits(bits(normal) & ~INFINITY_BITS | ONE_BITS), exponent};
 }
 
 // x * 2^n rounded once, for a normal x. `rest` has the sign of what an earlier rounding took from x.

@@ -13,7 +13,7 @@ RAW T __scale_exactly(T x, T rest, int n) {
 // Stands for x in an operation whose result depends only on x's sign and class.
 HELPER T representative(T x) { return is_regular(x) ? with_sign(1, x) : x; }
 
-// The nearest quotient, and a - that * b. Of a close quotient and its neighbour, the nearer leaves the smaller residual.
+// The nearest quotient, and a - that * b. Of two neighbours, the nearer leaves the smaller residual.
 HELPER Pair nearest_quotient(T a, T b) {
     T close = quotient(a, b), rest = residual(a, close, b);
     if (divides_exactly()) return (Pair){close, rest};
@@ -116,6 +116,10 @@ HELPER Pair fma_in_range(T a, T b, T c) {
     return exact_sum(sum.high, sum_to_odd(sum.low, product.low));
 }
 
+HELPER T fused_in_range(T a, T b, T c) {
+    return is_fused() ? __builtin_elementwise_fma(a, b, c) : fma_in_range(a, b, c).high;
+}
+
 HELPER T fma_anywhere(T a, T b, T c) {
     Scaled x = split(a), y = split(b), z = split(c);
     int exponent = x.exponent + y.exponent, gap = z.exponent - exponent;
@@ -134,7 +138,7 @@ OVERLOAD double __sum_to_odd(double a, double b);
 
 RAW T __fma(T a, T b, T c) {
     if (PRECISION == 24 && __fact_fp64()) return __sum_to_odd((double)a * b, (double)c);
-    T result = is_fused() ? __builtin_elementwise_fma(a, b, c) : fma_in_range(a, b, c).high;
+    T result = fused_in_range(a, b, c);
     if (RARELY(!is_moderate(a) | !is_moderate(b) | !(is_zero(c) | is_sized_within(c, -2 * MODERATE, 2 * MODERATE)))) {
         result = fma_anywhere(a, b, c);
     }

@@ -25,10 +25,8 @@ RAW T __multiply(T a, T b) {
     if (RARELY(!(absolute(result) > 0) & !is_zero(a) & !is_zero(b))) {
         bool is_ordered = magnitude(a) < magnitude(b);
         T small = lift(absolute(is_ordered ? a : b)), large = absolute(is_ordered ? b : a);
-        Pair product = exact_product(small, large);
-        Pair sum = exact_sum(1, product.high);
-        T offset = is_fused() ? __builtin_elementwise_fma(small, large, (T)1) : sum.high + sum_to_odd(sum.low, product.low);
-        result = times_sign(times_sign(is_finite(large) ? lower(product.high, offset) : large, a), b);
+        T offset = fused_in_range(small, large, 1);
+        result = times_sign(times_sign(is_finite(large) ? lower(small * large, offset) : large, a), b);
     }
     return result;
 }
@@ -44,7 +42,9 @@ RAW T __multiply_add(T a, T b, T c) {
 }
 
 // What to compare in place of x. A denormal may count as zero unless the other is a denormal or zero too.
-RAW T __comparable(T x, T other) { return exponent_field(from_bits(bits(x) | bits(other))) == 0 ? lift_denormal(x) : x; }
+RAW T __comparable(T x, T other) {
+    return exponent_field(from_bits(bits(x) | bits(other))) == 0 ? lift_denormal(x) : x;
+}
 
 BUILTIN T __minimum(T a, T b) { return b < a || is_nan(a) ? b : a; }
 BUILTIN T __maximum(T a, T b) { return b > a || is_nan(a) ? b : a; }

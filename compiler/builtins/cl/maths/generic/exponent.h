@@ -13,6 +13,8 @@ RAW T __frexp(T x, private int *exponent) {
     return is_regular(x) ? add_exponent(parts.mantissa, -1) : x;
 }
 
-RAW int ilogb(T x) { return is_regular(x) ? split(x).exponent : is_zero(x) ? FP_ILOGB0 : is_nan(x) ? FP_ILOGBNAN : INT_MAX; }
+RAW int ilogb(T x) {
+    return is_regular(x) ? split(x).exponent : is_zero(x) ? FP_ILOGB0 : is_nan(x) ? FP_ILOGBNAN : INT_MAX;
+}
 
 RAW T logb(T x) { return is_regular(x) ? split(x).exponent : is_zero(x) ? -INFINITE : absolute(x); }

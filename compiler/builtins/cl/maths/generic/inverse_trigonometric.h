@@ -33,7 +33,9 @@ RAW T atan(T x) {
 HELPER T direction(T y, T x, T half_turn, T per_radian) {
     bool is_steep = magnitude(y) > magnitude(x);
     T small = absolute(is_steep ? x : y), large = absolute(is_steep ? y : x);
-    T arc = counts_as_zero(large) ? 0 : bits(small) == bits(large) ? half_turn / 4 : __atan_reduced(small / large) * per_radian;
+    T arc = __atan_reduced(small / large) * per_radian;
+    if (bits(small) == bits(large)) arc = half_turn / 4;
+    if (counts_as_zero(large)) arc = 0;
     if (is_steep && !counts_as_zero(large)) arc = half_turn / 2 - arc;
     if (is_negative(x)) arc = half_turn - arc;
     return is_nan(large) ? large : with_sign(arc, y);

@@ -1,4 +1,4 @@
-// Functions that take a number apart or step through the numbers. Half has them too.
+// Functions that take numbers apart, compare their sizes or step through them. Half has them too.
 
 BUILTIN T nextafter(T x, T toward) {
     Int from = is_negative(x) ? -magnitude(x) : magnitude(x);
@@ -7,6 +7,14 @@ BUILTIN T nextafter(T x, T toward) {
     return is_nan(x) ? x : is_nan(toward) || from == to ? toward : from_bits(next);
 }
 VECTORIZE_BINARY(nextafter)
+
+// Whether x is the larger in size, or else in value.
+HELPER bool outweighs(T x, T y) { return magnitude(x) == magnitude(y) ? is_negative(y) : magnitude(x) > magnitude(y); }
+
+BUILTIN T maxmag(T x, T y) { return is_nan(y) || (!is_nan(x) && outweighs(x, y)) ? x : y; }
+BUILTIN T minmag(T x, T y) { return outweighs(x, y) ? y : x; }
+VECTORIZE_BINARY(maxmag)
+VECTORIZE_BINARY(minmag)
 
 BUILTIN T __fract(T x, private T *whole) {
     *whole = __builtin_elementwise_floor(x);

@@ -18,7 +18,8 @@ HELPER T remainder_of(T x, T y, bool to_nearest, private int *low_bits) {
     if (rest < 0) rest += unit, count--;
     if (to_nearest && (2 * rest > unit || (2 * rest == unit && count & 1))) rest -= unit, count++;
 
-    bool is_invalid = !is_finite(x) || is_zero(y) || is_nan(y), is_unchanged = is_infinite(y) || (gap < 0 && count == 0);
+    bool is_invalid = !is_finite(x) || is_zero(y) || is_nan(y);
+    bool is_unchanged = is_infinite(y) || (gap < 0 && count == 0);
     count = is_invalid || is_unchanged ? 0 : count & 0x7f;
     *low_bits = is_negative(x) != is_negative(y) ? -count : count;
     T result = times_sign(rest == 0 ? 0 : ldexp(rest, divisor.exponent), x);
