@@ -5,9 +5,11 @@ use proptest::test_runner::{Config, RngSeed};
 use trefoil_tests::*;
 
 const GROUP: usize = 64;
-/// Long enough to be coarsened, and short enough not to be.
-const WHOLE: usize = 1 << 17;
-const PIECE: usize = 1 << 9;
+
+/// A grid that is long enough to be coarsened on this device. A 256th of it is not.
+fn long_grid(cl: &Cl) -> usize {
+    if cl.device_info(CL_DEVICE_TYPE).value::<cl_device_type>() & CL_DEVICE_TYPE_CPU != 0 { 1 << 17 } else { 1 << 23 }
+}
 
 fn results(cl: &Cl, source: &str, size: usize, piece: usize, local: &[usize]) -> Vec<u32> {
     let input: Vec<_> = (0..size as u32 + 8).map(|i| i.wrapping_mul(0x9e37_79b9) >> 7).collect();
@@ -26,7 +28,7 @@ fn check(cl: &Cl, body: &str, size: usize, local: &[usize]) {
             int id = get_global_id(0);\n{body}\n}}"
     );
     let (whole, pieces) =
-        (results(cl, &source, size, size, local), results(cl, &format!("{source} "), size, PIECE, local));
+        (results(cl, &source, size, size, local), results(cl, &format!("{source} "), size, long_grid(cl) / 256, local));
     let difference = whole.iter().zip(&pieces).position(|(one, other)| one != other);
     assert_eq!(difference, None, "{source}");
 }
@@ -44,7 +46,7 @@ fn guards_stencils_and_atomics_on_an_awkward_grid() {
         "for (uint i = id & 31; i; i--) out[id] += in[(uint)id / 2 + i] * in[(uint)id / 2 + i + 1];",
         "((volatile global uint *)out)[id] += id;",
     ] {
-        check(&cl, body, WHOLE + 11, &[]);
+        check(&cl, body, long_grid(&cl) + 11, &[]);
     }
 }
 
@@ -59,12 +61,12 @@ fn short_groups_that_follow_one_another_in_the_same_local_memory() {
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         out[id] += sums[lid % 16] + get_group_id(0) - (id - get_global_offset(0)) / 64 + get_num_groups(0) * 64 - get_global_size(0);";
-    check(&Cl::new(), body, WHOLE * 2 + 3 * GROUP, &[GROUP]);
+    let cl = Cl::new();
+    check(&cl, body, long_grid(&cl) * 2 + 3 * GROUP, &[GROUP]);
 }
 
 #[test]
 fn a_tiled_product_of_matrices() {
-    const N: usize = 128;
     let source = "kernel void k(global uint *c, global const uint *a, int n) {
         local uint left[16][16], right[16][16];
         int x = get_local_id(0), y = get_local_id(1), column = get_global_id(0), row = get_global_id(1);
@@ -78,11 +80,30 @@ fn a_tiled_product_of_matrices() {
         c[row * n + column] = sum;
     }";
     let cl = Cl::new();
-    let a: Vec<u32> = (0..N * N).map(|i| (i * i % 1009) as u32).collect();
-    let (c, input) = (cl.zeros::<u32>(N * N), cl.buffer(&a));
-    cl.kernel(source).args(&[&c, &input, &(N as i32)]).run_in_groups(&[N, N], &[16, 16]);
-    let cell = |i: usize| (0..N).map(|k| a[i / N * N + k] * a[k * N + i % N]).sum();
-    assert_eq!(c.read(), Vec::<u32>::from_iter((0..N * N).map(cell)));
+    let n = (long_grid(&cl) / 8).isqrt();
+    let a: Vec<u32> = (0..n * n).map(|i| (i * i % 1009) as u32).collect();
+    let (c, input) = (cl.zeros::<u32>(n * n), cl.buffer(&a));
+    cl.kernel(source).args(&[&c, &input, &(n as i32)]).run_in_groups(&[n, n], &[16, 16]);
+    for (i, cell) in c.read().into_iter().enumerate().step_by(n / 16 + 1) {
+        assert_eq!(cell, (0..n).map(|k| a[i / n * n + k] * a[k * n + i % n]).sum::<u32>(), "cell {i}");
+    }
+}
+
+#[test]
+fn a_stencil_of_bytes_up_to_the_edges() {
+    let source = "kernel void k(global uchar *out, global const uchar *in, int width, int height) {
+        int x = get_global_id(0), y = get_global_id(1);
+        if (y >= height) return;
+        out[y * width + x] = in[y * width + max(x - 1, 0)] + 3 * in[min(y + 1, height - 1) * width + x] + in[y * width + x];
+    }";
+    let cl = Cl::new();
+    let (width, height) = (1021, long_grid(&cl) / 1024 + 3);
+    let pixels: Vec<u8> = (0..width * height).map(|i| (i * i % 251) as u8).collect();
+    let (out, input) = (cl.zeros::<u8>(pixels.len()), cl.buffer(&pixels));
+    cl.kernel(source).args(&[&out, &input, &(width as i32), &(height as i32)]).run(&[width, height + 2]);
+    let at = |x: usize, y: usize| usize::from(pixels[y.min(height - 1) * width + x]);
+    let filter = |x: usize, y| (at(x.saturating_sub(1), y) + 3 * at(x, y + 1) + at(x, y)) as u8;
+    assert!(out.read().into_iter().eq((0..width * height).map(|i| filter(i % width, i / width))));
 }
 
 /// Statements on `a` and `b`, which vary, and `u`, which does not until a varying branch changes it.
@@ -110,8 +131,14 @@ fn statement() -> impl Strategy<Value = String> {
     })
 }
 
+/// `PROPTEST_CASES` asks for more.
+fn config() -> Config {
+    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|text| text.parse().ok()).unwrap_or(8);
+    Config { cases, max_shrink_iters: 30, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 8, max_shrink_iters: 30, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn random_control_flow_around_barriers(parts in prop::array::uniform3(statement())) {
@@ -130,6 +157,7 @@ proptest! {
             {third}
             out[id] += a ^ b ^ u;"
         );
-        check(&Cl::new(), &body, WHOLE / 8, &[GROUP]);
+        let cl = Cl::new();
+        check(&cl, &body, long_grid(&cl) / 8, &[GROUP]);
     }
 }
