@@ -79,6 +79,23 @@ fn a_buffer_is_destroyed_after_its_last_command() {
 }
 
 #[test]
+fn an_exit_amid_the_drivers_own_work_is_clean() {
+    in_child(&[], || {
+        let device = devices()[0];
+        create!(clCreateContext(null(), 1, &device, None, null_mut())).unwrap();
+    });
+    for _ in 0..3 {
+        in_child(&[("TREFOIL_AS_DISCRETE", &"1")], || {
+            let cl = Cl::new();
+            let (buffer, kernel) = (cl.zeros::<u32>(1 << 20), cl.kernel(ADD));
+            kernel.args(&[&buffer, &1]);
+            cl.start_write(&buffer, 0, vec![1; 1 << 20].leak(), &[]);
+            (0..20).for_each(|_| kernel.run(&[1 << 20]));
+        });
+    }
+}
+
+#[test]
 fn a_forked_child_gets_errors_and_its_parent_goes_on() {
     in_child(&[], || {
         let cl = Cl::new();

@@ -73,7 +73,7 @@ pub trait Stream: Send {
 
 /// How far a stream has come. Once a batch has completed, the host sees all that it wrote.
 pub trait Timeline: Send + Sync {
-    /// The last batch that has completed. This never sleeps, so waits can spin on it.
+    /// The last batch that is known to have completed. This never sleeps, so waits can spin on it.
     fn completed(&self) -> Serial;
 
     /// Sleeps until a submitted batch has completed or the time is up, and tells whether it has completed.

@@ -55,10 +55,23 @@ impl Barriers {
         std::mem::take(&mut self.used)
     }
 
-    /// Notes a command, and returns the stages that it has to wait for.
-    pub(crate) fn before(&mut self, work: Work) -> Stages {
+    /// Notes a kernel that is sure to start after earlier kernels, and returns whether that is all it has to wait for.
+    pub(crate) fn after_kernels(&mut self) -> bool {
+        let is_enough = Stages::COMPUTE_SHADER.contains(self.owed[Work::Kernel as usize]);
+        if is_enough {
+            self.note(Work::Kernel);
+        }
+        is_enough
+    }
+
+    fn note(&mut self, work: Work) {
         self.used |= work.stage();
         self.recent |= work.stage();
+    }
+
+    /// Notes a command, and returns the stages that it has to wait for.
+    pub(crate) fn before(&mut self, work: Work) -> Stages {
+        self.note(work);
         std::mem::take(&mut self.owed[work as usize])
     }
 }

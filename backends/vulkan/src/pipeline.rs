@@ -58,6 +58,11 @@ impl VulkanPipeline {
         pipeline.as_any().downcast_ref().expect("the pipeline belongs to another backend")
     }
 
+    /// Whether it needs no barrier after other kernels. A validation layer would miss the barriers between images' uses.
+    pub(crate) fn is_in_turn(&self) -> bool {
+        self.shared.physical.quirks.runs_kernels_in_turn && !self.uses_images
+    }
+
     pub(crate) fn new(shared: &Arc<Shared>, source: &PipelineSource<'_>, saved: &mut Vec<u8>) -> Result<Self> {
         let device = &shared.raw;
         let layout = if source.uses_images {

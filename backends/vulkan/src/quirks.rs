@@ -20,8 +20,10 @@ pub(crate) struct Quirks {
     pub(crate) is_anonymous: bool,
     /// Unsigned normalised channels of up to 8 bits are filtered in 8-bit arithmetic, and so more than a step off.
     pub(crate) filters_coarsely: bool,
-    /// A semaphore's signal shows all writes to the host, so a barrier for that would only cost a microsecond.
+    /// A semaphore's signal shows all writes to the host, so a barrier for that would only cost time.
     pub(crate) signals_reach_host: bool,
+    /// A kernel has ended before the next command starts. A barrier after it would only wake the rasteriser's threads.
+    pub(crate) runs_kernels_in_turn: bool,
 }
 
 impl Quirks {
@@ -35,7 +37,13 @@ impl Quirks {
     fn lookup(driver: vk::DriverId, info: &str) -> Result<Self, String> {
         const FUSED: [bool; 3] = [false, true, true];
         const FP64: [bool; 3] = [false, false, true];
-        let lavapipe = Self { shared_addresses: SharedAddresses::Host, filters_coarsely: true, ..Self::default() };
+        let lavapipe = Self {
+            shared_addresses: SharedAddresses::Host,
+            filters_coarsely: true,
+            signals_reach_host: true,
+            runs_kernels_in_turn: mesa_version(info).is_some_and(|(major, _)| major <= 26),
+            ..Self::default()
+        };
         Ok(match driver {
             vk::DriverId::NVIDIA_PROPRIETARY => Self {
                 fused_fma: FUSED,

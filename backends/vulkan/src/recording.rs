@@ -10,6 +10,7 @@ use crate::barriers::{self, Stages};
 use crate::bindings::Bindings;
 use crate::device::Shared;
 use crate::error::During;
+use crate::pipeline::VulkanPipeline;
 
 pub(crate) struct VulkanRecording {
     shared: Arc<Shared>,
@@ -39,7 +40,7 @@ impl VulkanRecording {
 
         let mut bindings = Bindings::default();
         for &RecordedDispatch { after_barrier, pipeline, inputs, groups } in dispatches {
-            if after_barrier {
+            if after_barrier && !VulkanPipeline::of(pipeline).is_in_turn() {
                 barriers::record(device, commands, Stages::COMPUTE_SHADER, Stages::COMPUTE_SHADER);
             }
             bindings.dispatch(shared, commands, pipeline, inputs, groups);

@@ -15,6 +15,7 @@ use crate::device::Shared;
 use crate::error::During;
 use crate::image;
 use crate::memory::VulkanMemory;
+use crate::pipeline::VulkanPipeline;
 use crate::recording::VulkanRecording;
 use crate::timeline::VulkanTimeline;
 
@@ -135,7 +136,9 @@ impl Stream for VulkanStream {
     }
 
     fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], groups: [u32; 3]) {
-        self.before(Work::Kernel);
+        if !(VulkanPipeline::of(pipeline).is_in_turn() && self.barriers.after_kernels()) {
+            self.before(Work::Kernel);
+        }
         self.bindings.dispatch(&self.shared, self.open.commands, pipeline, inputs, groups);
         self.uses_images |= self.bindings.has_images;
     }

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use ash::vk;
-use trefoil_pipe::{Result, Serial, Timeline};
+use parking_lot::Mutex;
+use trefoil_pipe::{Error, Result, Serial, Timeline};
 
 use crate::device::Shared;
 use crate::error::During;
@@ -20,6 +21,8 @@ pub(crate) struct VulkanTimeline {
     pub(crate) started: AtomicU64,
     /// A value that the semaphore is known to have reached.
     signalled: AtomicU64,
+    /// Of many threads that spin, one asks the driver.
+    polling: Mutex<()>,
     shared: Arc<Shared>,
 }
 
@@ -33,7 +36,16 @@ impl VulkanTimeline {
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         // SAFETY: the description is valid, and timeline semaphores are enabled.
         let semaphore = unsafe { shared.raw.create_semaphore(&info, None) }.during("vkCreateSemaphore")?;
-        Ok(Self { semaphore, started: 0.into(), signalled: 0.into(), shared: shared.clone() })
+        Ok(Self { semaphore, started: 0.into(), signalled: 0.into(), polling: Mutex::new(()), shared: shared.clone() })
+    }
+
+    fn poll(&self) {
+        let _turn = self.polling.try_lock();
+        // SAFETY: the semaphore is alive. If the device is lost, a wait reports that.
+        let value = unsafe { self.shared.raw.get_semaphore_counter_value(self.semaphore) }.unwrap_or(0);
+        if value > self.seen() && value <= self.started.load(Ordering::Acquire) {
+            self.signalled.fetch_max(value, Ordering::AcqRel);
+        }
     }
 
     /// The last batch that has been seen to complete.
@@ -44,12 +56,8 @@ impl VulkanTimeline {
 
 impl Timeline for VulkanTimeline {
     fn completed(&self) -> Serial {
-        if self.seen() < self.started.load(Ordering::Acquire) {
-            // SAFETY: the semaphore is alive. If the device is lost, a wait reports that.
-            let value = unsafe { self.shared.raw.get_semaphore_counter_value(self.semaphore) }.unwrap_or(0);
-            if value > self.seen() && value <= self.started.load(Ordering::Acquire) {
-                self.signalled.fetch_max(value, Ordering::AcqRel);
-            }
+        if self.seen() < self.started.load(Ordering::Acquire) && !self.polling.is_locked() {
+            self.poll();
         }
         self.seen()
     }
@@ -66,7 +74,8 @@ impl Timeline for VulkanTimeline {
             other => other.during("vkWaitSemaphores")?,
         }
         // A wait may succeed on a lost device, whose semaphores then give an error or a value that was never signalled.
-        if self.completed() < serial { Err(trefoil_pipe::Error::DeviceLost) } else { Ok(true) }
+        self.poll();
+        if self.seen() < serial { Err(Error::DeviceLost) } else { Ok(true) }
     }
 
     fn as_any(&self) -> &dyn Any {

@@ -15,8 +15,8 @@ use crate::memory::{Block, Rect, host_threads, on_threads};
 use crate::{Error, Result};
 
 const RING_BLOCKS: usize = 4;
-/// A piece is a quarter of a short transfer and a sixteenth of a long one, within these bounds.
-const PIECE_BYTES: Range<u64> = 512 << 10..8 << 20;
+/// A piece is about a sixteenth of the transfer, within these bounds.
+const PIECE_BYTES: Range<u64> = 4 << 20..8 << 20;
 const SLICE_BYTES: u64 = 256 << 10;
 
 struct Ring<'a> {
@@ -40,10 +40,8 @@ struct State {
 /// A write's last pieces are still in flight at the end.
 pub(super) fn run(scheduler: &Scheduler, transfer: &Transfer, access: Access) -> Result<()> {
     let whole = transfer.as_read(access).merged();
-    let piece_bytes = (whole.bytes() / 4)
-        .min((whole.bytes() / 16).max(4 << 20))
-        .next_power_of_two()
-        .clamp(PIECE_BYTES.start, PIECE_BYTES.end);
+    let piece_bytes = (whole.bytes() / 16).next_power_of_two().clamp(PIECE_BYTES.start, PIECE_BYTES.end);
+    let piece_bytes = piece_bytes.min(whole.bytes().next_power_of_two());
     let pieces: Vec<_> = whole.pieces(piece_bytes).collect();
     let allocate = |_| scheduler.engine.allocate(piece_bytes, Placement::Host).map(Arc::new);
     let blocks = (0..pieces.len().min(RING_BLOCKS)).map(allocate).collect::<Result<_>>()?;

@@ -36,7 +36,8 @@ impl Scheduler {
 
     /// Nothing will reach the device or come back from it until the application does something.
     pub(crate) fn is_quiet(&self) -> bool {
-        let state = self.state.lock();
+        // An exit may come from a signal handler, on a thread that holds the lock.
+        let Some(state) = self.state.try_lock() else { return false };
         state.recorder.is_idle() && !state.is_running && (state.is_blocked || state.backlog.is_empty())
     }
 
