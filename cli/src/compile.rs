@@ -16,7 +16,7 @@ use trefoil_protocol::{
 use crate::Result;
 
 /// What the compiler calls the source in its diagnostics.
-const SOURCE_NAME: &str = "<program>/source.cl";
+const SOURCE_NAME: &str = "<program>/<source>";
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 #[derive(clap::Args)]
