@@ -44,6 +44,13 @@ fn a_killed_compiler_is_replaced() {
 }
 
 #[test]
+fn a_crash_fails_one_build() {
+    let failure = Cl::new().try_build("#pragma clang __debug crash", "").unwrap_err();
+    assert!(failure.code == CL_BUILD_PROGRAM_FAILURE && failure.log.contains("ended unexpectedly"), "{failure:?}");
+    assert_eq!(result(storing(77), ""), 77);
+}
+
+#[test]
 fn a_hung_compiler_fails_the_build_at_the_limit() {
     let scratch = Scratch::new();
     scratch.child_with(&[("TREFOIL_BUILD_TIMEOUT", &"5")], || {
