@@ -55,8 +55,9 @@ kernel void consume(read_only pipe uint packets, global uint *out) { read_pipe(p
 
 #ifdef __opencl_c_device_enqueue
 void descend(global uint *leaves, uint depth) {
+    queue_t queue = get_default_queue();
     if (depth == 0) atomic_inc(leaves);
-    else enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(2), ^{ descend(leaves, depth - 1); });
+    else enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(2), ^{ descend(leaves, depth - 1); });
 }
 
 kernel void launch_tree(global uint *leaves, uint depth) {

@@ -10,7 +10,7 @@ fn try_queue(cl: &Cl, flags: cl_command_queue_properties, bytes: u64) -> ClResul
     Ok(Owned::new(handle, function!(clReleaseCommandQueue)))
 }
 
-fn default_queue(cl: &Cl) -> Owned {
+pub fn default_queue(cl: &Cl) -> Owned {
     try_queue(cl, CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_PROFILING_ENABLE, 1 << 16).unwrap()
 }
 

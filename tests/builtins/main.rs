@@ -5,6 +5,7 @@ mod enqueue;
 mod groups;
 mod integers;
 mod pipes;
+mod spirv;
 mod vectors;
 
 use trefoil_tests::*;

@@ -7,7 +7,7 @@ fn try_pipe(cl: &Cl, flags: cl_mem_flags, packet_bytes: u32, packets: u32) -> Cl
     Ok(Owned::new(handle, function!(clReleaseMemObject)))
 }
 
-fn pipe(cl: &Cl, packet_bytes: u32, packets: u32) -> Owned {
+pub fn pipe(cl: &Cl, packet_bytes: u32, packets: u32) -> Owned {
     try_pipe(cl, 0, packet_bytes, packets).unwrap()
 }
 

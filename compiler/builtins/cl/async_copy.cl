@@ -1,17 +1,17 @@
 // Async copies. The group's work-items share out the elements at once, and the wait is a barrier.
 
 // A group has few work-items and local memory is small, so 32 bits count both.
-#define EACH_ELEMENT(i, count)                                                          \
-    uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);            \
+#define EACH_ELEMENT(i, count)                                              \
+    uint items = get_local_size(0) * get_local_size(1) * get_local_size(2); \
     _Pragma("nounroll") for (uint i = get_local_linear_id(); i < (uint)count; i += items)
 
 // Elements are moved as integers of their size, which keeps the bits of a NaN and the fourth lane of a 3-vector.
-#define MOVES(N, T)                                                                             \
-    BUILTIN void __gather(local T##N *to, const global T##N *from, size_t count, size_t stride) { \
-        EACH_ELEMENT(i, count) to[i] = from[i * stride];                                        \
-    }                                                                                           \
+#define MOVES(N, T)                                                                                \
+    BUILTIN void __gather(local T##N *to, const global T##N *from, size_t count, size_t stride) {  \
+        EACH_ELEMENT(i, count) to[i] = from[i * stride];                                           \
+    }                                                                                              \
     BUILTIN void __scatter(global T##N *to, const local T##N *from, size_t count, size_t stride) { \
-        EACH_ELEMENT(i, count) to[i * stride] = from[i];                                        \
+        EACH_ELEMENT(i, count) to[i * stride] = from[i];                                           \
     }
 #define ALL_MOVES(T, ...) MOVES(, T) MOVES(2, T) MOVES(4, T) MOVES(8, T) MOVES(16, T)
 FOR_UNSIGNED(ALL_MOVES)

@@ -5,11 +5,11 @@
 #include "atomic.h"
 
 // V is the operand's type, which for atomic_intptr_t and atomic_uintptr_t may have the other sign.
-#define UPDATE(R, NAME, T, V, SPACE)                                                                    \
-    BUILTIN R atomic_##NAME##_explicit(volatile SPACE atomic_##T *object, V value, memory_order order,  \
-                                       memory_scope scope) {                                            \
-        return __opencl_atomic_##NAME(OBJECT(T, SPACE), (T)value, order, scope);                        \
-    }                                                                                                   \
+#define UPDATE(R, NAME, T, V, SPACE)                                                                   \
+    BUILTIN R atomic_##NAME##_explicit(volatile SPACE atomic_##T *object, V value, memory_order order, \
+                                       memory_scope scope) {                                           \
+        return __opencl_atomic_##NAME(OBJECT(T, SPACE), (T)value, order, scope);                       \
+    }                                                                                                  \
     SHORT_FORMS(R, atomic_##NAME, (volatile SPACE atomic_##T *object, V value), (object, value))
 
 #define ACCESSES(T, SPACE)                                                                                      \
@@ -43,15 +43,15 @@
     SHORT_FORMS(void, atomic_flag_clear, (volatile SPACE atomic_flag *object), (object))
 
 #define INTEGER_TYPE(T, SPACE) ACCESSES(T, SPACE) INTEGER(T, T, SPACE)
-#define IN_SPACE(SPACE)           \
-    INTEGER_TYPE(int, SPACE)      \
-    INTEGER_TYPE(uint, SPACE)     \
-    INTEGER_TYPE(long, SPACE)     \
-    INTEGER_TYPE(ulong, SPACE)    \
-    INTEGER(long, ulong, SPACE)   \
-    INTEGER(ulong, long, SPACE)   \
-    ACCESSES(float, SPACE)        \
-    ACCESSES(double, SPACE)       \
+#define IN_SPACE(SPACE)         \
+    INTEGER_TYPE(int, SPACE)    \
+    INTEGER_TYPE(uint, SPACE)   \
+    INTEGER_TYPE(long, SPACE)   \
+    INTEGER_TYPE(ulong, SPACE)  \
+    INTEGER(long, ulong, SPACE) \
+    INTEGER(ulong, long, SPACE) \
+    ACCESSES(float, SPACE)      \
+    ACCESSES(double, SPACE)     \
     FLAG(SPACE)
 IN_SPACE(global)
 IN_SPACE(local)

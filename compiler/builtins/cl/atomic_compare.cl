@@ -1,19 +1,19 @@
 // C11's compare-and-exchange. It compares bits, and never fails spuriously.
 
 // Returns the old value. The order for failure is never stronger than that for success, so the latter serves both.
-#define SWAP(T, SPACE)                                                                                          \
-    BUILTIN T __compare_exchange(SPACE atomic_##T *object, T expected, T value, memory_order order,             \
-                                 memory_scope scope) {                                                          \
-        switch (order) {                                                                                        \
-            CASE(relaxed, relaxed) CASE(acquire, acquire) CASE(release, relaxed) CASE(acq_rel, acquire)         \
-        default:                                                                                                \
-            CASE(seq_cst, seq_cst)                                                                              \
-        }                                                                                                       \
+#define SWAP(T, SPACE)                                                                                  \
+    BUILTIN T __compare_exchange(SPACE atomic_##T *object, T expected, T value, memory_order order,     \
+                                 memory_scope scope) {                                                  \
+        switch (order) {                                                                                \
+            CASE(relaxed, relaxed) CASE(acquire, acquire) CASE(release, relaxed) CASE(acq_rel, acquire) \
+        default:                                                                                        \
+            CASE(seq_cst, seq_cst)                                                                      \
+        }                                                                                               \
     }
-#define CASE(SUCCESS, FAILURE)                                                                                  \
-    case memory_order_##SUCCESS:                                                                                \
-        __opencl_atomic_compare_exchange_strong(object, &expected, value, memory_order_##SUCCESS,               \
-                                                memory_order_##FAILURE, scope);                                 \
+#define CASE(SUCCESS, FAILURE)                                                                    \
+    case memory_order_##SUCCESS:                                                                  \
+        __opencl_atomic_compare_exchange_strong(object, &expected, value, memory_order_##SUCCESS, \
+                                                memory_order_##FAILURE, scope);                   \
         return expected;
 
 // Programs do pass an order for failure that acquires with one for success that does not.
@@ -23,30 +23,30 @@ HELPER memory_order covering(memory_order success, memory_order failure) {
     return success == memory_order_acquire ? success : memory_order_acq_rel;
 }
 
-#define FORMS(NAME, T, SPACE, EXPECTED)                                                                         \
-    BUILTIN bool NAME##_explicit(volatile SPACE atomic_##T *object, EXPECTED T *expected, T value,              \
-                                 memory_order success, memory_order failure, memory_scope scope) {              \
-        typedef UNSIGNED(T, ) Bits;                                                                             \
-        Bits wanted = AS(Bits, *expected);                                                                      \
-        Bits old = __compare_exchange((SPACE PASTE(atomic_, UNSIGNED(T, )) *)object, wanted, AS(Bits, value),   \
-                                      covering(success, failure), scope);                                       \
-        if (old != wanted) *expected = AS(T, old);                                                              \
-        return old == wanted;                                                                                   \
-    }                                                                                                           \
-    BUILTIN bool NAME##_explicit(volatile SPACE atomic_##T *object, EXPECTED T *expected, T value,              \
-                                 memory_order success, memory_order failure) {                                  \
-        return NAME##_explicit(object, expected, value, success, failure, memory_scope_device);                 \
-    }                                                                                                           \
-    BUILTIN bool NAME(volatile SPACE atomic_##T *object, EXPECTED T *expected, T value) {                       \
-        return NAME##_explicit(object, expected, value, memory_order_seq_cst, memory_order_seq_cst,             \
-                               memory_scope_device);                                                            \
+#define FORMS(NAME, T, SPACE, EXPECTED)                                                                       \
+    BUILTIN bool NAME##_explicit(volatile SPACE atomic_##T *object, EXPECTED T *expected, T value,            \
+                                 memory_order success, memory_order failure, memory_scope scope) {            \
+        typedef UNSIGNED(T, ) Bits;                                                                           \
+        Bits wanted = AS(Bits, *expected);                                                                    \
+        Bits old = __compare_exchange((SPACE PASTE(atomic_, UNSIGNED(T, )) *)object, wanted, AS(Bits, value), \
+                                      covering(success, failure), scope);                                     \
+        if (old != wanted) *expected = AS(T, old);                                                            \
+        return old == wanted;                                                                                 \
+    }                                                                                                         \
+    BUILTIN bool NAME##_explicit(volatile SPACE atomic_##T *object, EXPECTED T *expected, T value,            \
+                                 memory_order success, memory_order failure) {                                \
+        return NAME##_explicit(object, expected, value, success, failure, memory_scope_device);               \
+    }                                                                                                         \
+    BUILTIN bool NAME(volatile SPACE atomic_##T *object, EXPECTED T *expected, T value) {                     \
+        return NAME##_explicit(object, expected, value, memory_order_seq_cst, memory_order_seq_cst,           \
+                               memory_scope_device);                                                          \
     }
 #define STRENGTHS(T, SPACE, EXPECTED)                         \
     FORMS(atomic_compare_exchange_strong, T, SPACE, EXPECTED) \
     FORMS(atomic_compare_exchange_weak, T, SPACE, EXPECTED)
-#define TYPES(SPACE, EXPECTED)                                             \
-    STRENGTHS(int, SPACE, EXPECTED) STRENGTHS(uint, SPACE, EXPECTED)       \
-    STRENGTHS(long, SPACE, EXPECTED) STRENGTHS(ulong, SPACE, EXPECTED)     \
+#define TYPES(SPACE, EXPECTED)                                         \
+    STRENGTHS(int, SPACE, EXPECTED) STRENGTHS(uint, SPACE, EXPECTED)   \
+    STRENGTHS(long, SPACE, EXPECTED) STRENGTHS(ulong, SPACE, EXPECTED) \
     STRENGTHS(float, SPACE, EXPECTED) STRENGTHS(double, SPACE, EXPECTED)
 
 #define NAMED(SPACE) SWAP(uint, SPACE) SWAP(ulong, SPACE) TYPES(SPACE, private) TYPES(SPACE, global) TYPES(SPACE, local)

@@ -11,31 +11,31 @@
 #define COMBINE_max(T, A, B) ((A) == (B) ? AS(T, AS(SIGNED(T, ), A) & AS(SIGNED(T, ), B)) : fmax(A, B))
 
 // A relaxed update that changes nothing is complete once it has read the value.
-#define LOOP(OP, T, SPACE)                                                                                      \
-    T old = atomic_load_explicit(object, memory_order_relaxed, scope), result;                                  \
-    do {                                                                                                        \
-        result = COMBINE_##OP(T, old, value);                                                                   \
-        if (order == memory_order_relaxed && AS(SIGNED(T, ), result) == AS(SIGNED(T, ), old)) break;            \
-    } while (!atomic_compare_exchange_weak_explicit(object, (EXPECTED_##SPACE T *)&old, result, order,          \
-                                                    memory_order_relaxed, scope));                              \
+#define LOOP(OP, T, SPACE)                                                                             \
+    T old = atomic_load_explicit(object, memory_order_relaxed, scope), result;                         \
+    do {                                                                                               \
+        result = COMBINE_##OP(T, old, value);                                                          \
+        if (order == memory_order_relaxed && AS(SIGNED(T, ), result) == AS(SIGNED(T, ), old)) break;   \
+    } while (!atomic_compare_exchange_weak_explicit(object, (EXPECTED_##SPACE T *)&old, result, order, \
+                                                    memory_order_relaxed, scope));                     \
     return old;
 #define EXPECTED_global private
 #define EXPECTED_local private
 #define EXPECTED_generic generic
 
-#define UPDATE(OP, T, SPACE, ...)                                                                               \
-    BUILTIN T atomic_fetch_##OP##_explicit(volatile SPACE atomic_##T *object, T value, memory_order order,      \
-                                           memory_scope scope) {                                                \
-        __VA_ARGS__                                                                                             \
-    }                                                                                                           \
+#define UPDATE(OP, T, SPACE, ...)                                                                          \
+    BUILTIN T atomic_fetch_##OP##_explicit(volatile SPACE atomic_##T *object, T value, memory_order order, \
+                                           memory_scope scope) {                                           \
+        __VA_ARGS__                                                                                        \
+    }                                                                                                      \
     SHORT_FORMS(T, atomic_fetch_##OP, (volatile SPACE atomic_##T *object, T value), (object, value))
 
-#define ARITHMETIC(T, SPACE)                                                                                    \
-    UPDATE(add, T, SPACE,                                                                                       \
+#define ARITHMETIC(T, SPACE)                                                                                     \
+    UPDATE(add, T, SPACE,                                                                                        \
            if (ADDS_EXACTLY_##T(value)) return __opencl_atomic_fetch_add(OBJECT(T, SPACE), value, order, scope); \
-           LOOP(add, T, SPACE))                                                                                 \
-    UPDATE(sub, T, SPACE, return atomic_fetch_add_explicit(object, -value, order, scope);)                      \
-    UPDATE(min, T, SPACE, LOOP(min, T, SPACE))                                                                  \
+           LOOP(add, T, SPACE))                                                                                  \
+    UPDATE(sub, T, SPACE, return atomic_fetch_add_explicit(object, -value, order, scope);)                       \
+    UPDATE(min, T, SPACE, LOOP(min, T, SPACE))                                                                   \
     UPDATE(max, T, SPACE, LOOP(max, T, SPACE))
 #define IN_SPACE(SPACE) ARITHMETIC(float, SPACE) ARITHMETIC(double, SPACE)
 IN_SPACE(global)

@@ -180,22 +180,25 @@ PLAIN uint __get_kernel_sub_group_count_for_ndrange_impl(const private ndrange_t
     const private size_t *sizes = range->localWorkSize[0] ? range->localWorkSize : range->globalWorkSize;
     ulong items = 1;
     for (uint axis = 0; axis < min(range->workDimension, 3u); axis++) items = mad_sat(items, sizes[axis], 0ul);
-    return (min(items, (ulong)__trefoil_mailbox()->max_block_items) + __fact_sub_group_size() - 1) / __fact_sub_group_size();
+    items = min(items, (ulong)__trefoil_mailbox()->max_block_items);
+    return (items + __fact_sub_group_size() - 1) / __fact_sub_group_size();
 }
 
-BUILTIN ndrange_t ndrange_1D(size_t offset, size_t size, size_t group) { return (ndrange_t){1, {offset}, {size}, {group}}; }
+BUILTIN ndrange_t ndrange_1D(size_t offset, size_t size, size_t group) {
+    return (ndrange_t){1, {offset}, {size}, {group}};
+}
 BUILTIN ndrange_t ndrange_1D(size_t size, size_t group) { return ndrange_1D(0, size, group); }
 BUILTIN ndrange_t ndrange_1D(size_t size) { return ndrange_1D(0, size, 0); }
 
 #define ELEMENT(I, ARRAY) ARRAY[I]
 #define ALL(N, ARRAY) {LANES(N, ELEMENT, ARRAY)}
-#define RANGES(N)                                                                                              \
-    BUILTIN ndrange_t ndrange_##N##D(const size_t offset[N], const size_t size[N], const size_t group[N]) {    \
-        return (ndrange_t){N, ALL(N, offset), ALL(N, size), ALL(N, group)};                                    \
-    }                                                                                                          \
-    BUILTIN ndrange_t ndrange_##N##D(const size_t size[N], const size_t group[N]) {                            \
-        return (ndrange_t){N, {0}, ALL(N, size), ALL(N, group)};                                               \
-    }                                                                                                          \
+#define RANGES(N)                                                                                           \
+    BUILTIN ndrange_t ndrange_##N##D(const size_t offset[N], const size_t size[N], const size_t group[N]) { \
+        return (ndrange_t){N, ALL(N, offset), ALL(N, size), ALL(N, group)};                                 \
+    }                                                                                                       \
+    BUILTIN ndrange_t ndrange_##N##D(const size_t size[N], const size_t group[N]) {                         \
+        return (ndrange_t){N, {0}, ALL(N, size), ALL(N, group)};                                            \
+    }                                                                                                       \
     BUILTIN ndrange_t ndrange_##N##D(const size_t size[N]) { return (ndrange_t){N, {0}, ALL(N, size), {0}}; }
 RANGES(2)
 RANGES(3)

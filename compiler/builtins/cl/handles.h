@@ -5,6 +5,6 @@
 // A function whose name is not mangled.
 #define PLAIN __attribute__((weak))
 // A function under the symbol that it has with the handles' own types.
-#define NAMED(SYMBOL, R, NAME, ...)       \
+#define NAMED(SYMBOL, R, NAME, ...)      \
     R NAME(__VA_ARGS__) __asm__(SYMBOL); \
     PLAIN R NAME(__VA_ARGS__)

@@ -68,25 +68,25 @@ PLAIN int __write_pipe_4(global Pipe *p, Reservation id, uint index, const gener
     return 0;
 }
 
-#define END(NAME, ACCESS)                                                                                       \
-    PLAIN int __##NAME##_pipe_2(global Pipe *p, generic void *data, uint bytes, uint align) {                   \
-        return __##NAME##_pipe_4(p, __reserve_##NAME##_pipe(p, 1, bytes, align), 0, data, bytes, align);        \
-    }                                                                                                           \
-    PLAIN Reservation __work_group_reserve_##NAME##_pipe(global Pipe *p, uint count, uint bytes, uint align) {  \
-        Reservation id = get_local_linear_id() == 0 ? __reserve_##NAME##_pipe(p, count, bytes, align) : 0;      \
-        return work_group_broadcast(id, 0, 0, 0);                                                               \
-    }                                                                                                           \
-    PLAIN Reservation __sub_group_reserve_##NAME##_pipe(global Pipe *p, uint count, uint bytes, uint align) {   \
-        Reservation id = get_sub_group_local_id() == 0 ? __reserve_##NAME##_pipe(p, count, bytes, align) : 0;   \
-        return sub_group_broadcast(id, 0);                                                                      \
-    }                                                                                                           \
-    PLAIN void __commit_##NAME##_pipe(global Pipe *p, Reservation id, uint bytes, uint align) {}                \
-    PLAIN void __work_group_commit_##NAME##_pipe(global Pipe *p, Reservation id, uint bytes, uint align) {}     \
-    PLAIN void __sub_group_commit_##NAME##_pipe(global Pipe *p, Reservation id, uint bytes, uint align) {}      \
+#define END(NAME, ACCESS)                                                                                         \
+    PLAIN int __##NAME##_pipe_2(global Pipe *p, generic void *data, uint bytes, uint align) {                     \
+        return __##NAME##_pipe_4(p, __reserve_##NAME##_pipe(p, 1, bytes, align), 0, data, bytes, align);          \
+    }                                                                                                             \
+    PLAIN Reservation __work_group_reserve_##NAME##_pipe(global Pipe *p, uint count, uint bytes, uint align) {    \
+        Reservation id = get_local_linear_id() == 0 ? __reserve_##NAME##_pipe(p, count, bytes, align) : 0;        \
+        return work_group_broadcast(id, 0, 0, 0);                                                                 \
+    }                                                                                                             \
+    PLAIN Reservation __sub_group_reserve_##NAME##_pipe(global Pipe *p, uint count, uint bytes, uint align) {     \
+        Reservation id = get_sub_group_local_id() == 0 ? __reserve_##NAME##_pipe(p, count, bytes, align) : 0;     \
+        return sub_group_broadcast(id, 0);                                                                        \
+    }                                                                                                             \
+    PLAIN void __commit_##NAME##_pipe(global Pipe *p, Reservation id, uint bytes, uint align) {}                  \
+    PLAIN void __work_group_commit_##NAME##_pipe(global Pipe *p, Reservation id, uint bytes, uint align) {}       \
+    PLAIN void __sub_group_commit_##NAME##_pipe(global Pipe *p, Reservation id, uint bytes, uint align) {}        \
     PLAIN uint __get_pipe_max_packets_##ACCESS(global Pipe *p, uint bytes, uint align) { return p->max_packets; } \
-    PLAIN uint __get_pipe_num_packets_##ACCESS(global Pipe *p, uint bytes, uint align) {                        \
-        int held = atomic_load_explicit(&p->written, RELAXED) - atomic_load_explicit(&p->read, RELAXED);        \
-        return clamp(held, 0, (int)p->max_packets);                                                             \
+    PLAIN uint __get_pipe_num_packets_##ACCESS(global Pipe *p, uint bytes, uint align) {                          \
+        int held = atomic_load_explicit(&p->written, RELAXED) - atomic_load_explicit(&p->read, RELAXED);          \
+        return clamp(held, 0, (int)p->max_packets);                                                               \
     }
 END(read, ro)
 END(write, wo)

@@ -1,7 +1,7 @@
 // shuffle2 without the branch for each lane that libclc's has, and shuffle on half, which it lacks.
 
-#define SHUFFLE2(M, N, T)                                                                     \
-    BUILTIN T##N shuffle2(T##M a, T##M b, UNSIGNED(T, N) mask) {                              \
+#define SHUFFLE2(M, N, T)                                                                           \
+    BUILTIN T##N shuffle2(T##M a, T##M b, UNSIGNED(T, N) mask) {                                    \
         return (mask & (UNSIGNED(T, ))M) != (UNSIGNED(T, ))0 ? shuffle(b, mask) : shuffle(a, mask); \
     }
 #define SHUFFLE_HALF(M, N, T) \

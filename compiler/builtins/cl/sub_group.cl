@@ -28,8 +28,10 @@ BUILTIN int sub_group_any(int predicate) { return device_any(predicate); }
 BUILTIN int sub_group_non_uniform_all(int predicate) { return device_all(predicate); }
 BUILTIN int sub_group_non_uniform_any(int predicate) { return device_any(predicate); }
 
-#define ALL_EQUAL(T, ...) \
-    BUILTIN int sub_group_non_uniform_all_equal(T value) { return device_all(value == sub_group_broadcast_first(value)); }
+#define ALL_EQUAL(T, ...)                                             \
+    BUILTIN int sub_group_non_uniform_all_equal(T value) {            \
+        return device_all(value == sub_group_broadcast_first(value)); \
+    }
 FOR_SCALARS(ALL_EQUAL)
 
 HELPER uint word_below(uint lane, uint first) {
@@ -53,7 +55,7 @@ BUILTIN uint4 sub_group_ballot(int predicate) { return device_ballot(predicate) 
 BUILTIN uint sub_group_ballot_bit_count(uint4 bits) { return count(bits & below(WIDTH)); }
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 bits) { return count(bits & get_sub_group_le_mask()); }
 BUILTIN uint sub_group_ballot_exclusive_scan(uint4 bits) { return count(bits & get_sub_group_lt_mask()); }
-BUILTIN int sub_group_inverse_ballot(uint4 bits) { return sub_group_ballot_bit_extract(bits, get_sub_group_local_id()); }
+BUILTIN int sub_group_inverse_ballot(uint4 bits) { return sub_group_ballot_bit_extract(bits, device_lane()); }
 
 BUILTIN int sub_group_ballot_bit_extract(uint4 bits, uint lane) {
     return bits[(lane & (WIDTH - 1)) / 32 % 4] >> (lane % 32) & 1;

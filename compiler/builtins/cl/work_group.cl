@@ -13,61 +13,61 @@ PURE local ulong *__group_slots(void);
 #define COMBINE_min min
 #define COMBINE_max max
 
-#define COLLECTIVES(T, OP, IDENTITY)                                                                      \
-    BUILTIN T work_group_reduce_##OP(T value) {                                                           \
-        T all = sub_group_reduce_##OP(value);                                                             \
-        uint count = get_num_sub_groups(), lane = get_sub_group_local_id();                               \
-        if (count == 1) return all;                                                                       \
-        if (lane == 0) SLOT(T, get_sub_group_id()) = all;                                                 \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        if (get_sub_group_id() == 0) {                                                                    \
-            all = lane < count ? SLOT(T, lane) : IDENTITY;                                                \
-            _Pragma("nounroll") for (uint i = lane + WIDTH; i < count; i += WIDTH) {                      \
-                all = COMBINE_##OP(all, SLOT(T, i));                                                      \
-            }                                                                                             \
-            all = sub_group_reduce_##OP(all);                                                             \
-            if (lane == 0) RESULT(T) = all;                                                               \
-        }                                                                                                 \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        return RESULT(T);                                                                                 \
-    }                                                                                                     \
-    /* Combines the earlier sub-groups' values with `own`. */                                             \
-    HELPER T after_earlier_##OP(T own, T inclusive) {                                                     \
-        uint count = get_num_sub_groups(), lane = get_sub_group_local_id();                               \
-        if (count == 1) return own;                                                                       \
-        if (lane == get_sub_group_size() - 1) SLOT(T, get_sub_group_id()) = inclusive;                    \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        if (get_sub_group_id() == 0) {                                                                    \
-            T carried = IDENTITY;                                                                         \
-            _Pragma("nounroll") for (uint first = 0; first < count; first += WIDTH) {                     \
-                T part = first + lane < count ? SLOT(T, first + lane) : IDENTITY;                         \
-                T before = COMBINE_##OP(carried, sub_group_scan_exclusive_##OP(part));                    \
-                if (first + lane < count) SLOT(T, first + lane) = before;                                 \
-                carried = sub_group_broadcast(COMBINE_##OP(before, part), WIDTH - 1);                     \
-            }                                                                                             \
-        }                                                                                                 \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        T earlier = SLOT(T, get_sub_group_id());                                                          \
-        sub_group_barrier(CLK_LOCAL_MEM_FENCE);                                                           \
-        return COMBINE_##OP(earlier, own);                                                                \
-    }                                                                                                     \
-    BUILTIN T work_group_scan_inclusive_##OP(T value) {                                                   \
-        T own = sub_group_scan_inclusive_##OP(value);                                                     \
-        return after_earlier_##OP(own, own);                                                              \
-    }                                                                                                     \
-    BUILTIN T work_group_scan_exclusive_##OP(T value) {                                                   \
-        T own = sub_group_scan_exclusive_##OP(value);                                                     \
-        return after_earlier_##OP(own, COMBINE_##OP(own, value));                                         \
+#define COLLECTIVES(T, OP, IDENTITY)                                                   \
+    BUILTIN T work_group_reduce_##OP(T value) {                                        \
+        T all = sub_group_reduce_##OP(value);                                          \
+        uint count = get_num_sub_groups(), lane = get_sub_group_local_id();            \
+        if (count == 1) return all;                                                    \
+        if (lane == 0) SLOT(T, get_sub_group_id()) = all;                              \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
+        if (get_sub_group_id() == 0) {                                                 \
+            all = lane < count ? SLOT(T, lane) : IDENTITY;                             \
+            _Pragma("nounroll") for (uint i = lane + WIDTH; i < count; i += WIDTH) {   \
+                all = COMBINE_##OP(all, SLOT(T, i));                                   \
+            }                                                                          \
+            all = sub_group_reduce_##OP(all);                                          \
+            if (lane == 0) RESULT(T) = all;                                            \
+        }                                                                              \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
+        return RESULT(T);                                                              \
+    }                                                                                  \
+    /* Combines the earlier sub-groups' values with `own`. */                          \
+    HELPER T after_earlier_##OP(T own, T inclusive) {                                  \
+        uint count = get_num_sub_groups(), lane = get_sub_group_local_id();            \
+        if (count == 1) return own;                                                    \
+        if (lane == get_sub_group_size() - 1) SLOT(T, get_sub_group_id()) = inclusive; \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
+        if (get_sub_group_id() == 0) {                                                 \
+            T carried = IDENTITY;                                                      \
+            _Pragma("nounroll") for (uint first = 0; first < count; first += WIDTH) {  \
+                T part = first + lane < count ? SLOT(T, first + lane) : IDENTITY;      \
+                T before = COMBINE_##OP(carried, sub_group_scan_exclusive_##OP(part)); \
+                if (first + lane < count) SLOT(T, first + lane) = before;              \
+                carried = sub_group_broadcast(COMBINE_##OP(before, part), WIDTH - 1);  \
+            }                                                                          \
+        }                                                                              \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
+        T earlier = SLOT(T, get_sub_group_id());                                       \
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);                                        \
+        return COMBINE_##OP(earlier, own);                                             \
+    }                                                                                  \
+    BUILTIN T work_group_scan_inclusive_##OP(T value) {                                \
+        T own = sub_group_scan_inclusive_##OP(value);                                  \
+        return after_earlier_##OP(own, own);                                           \
+    }                                                                                  \
+    BUILTIN T work_group_scan_exclusive_##OP(T value) {                                \
+        T own = sub_group_scan_exclusive_##OP(value);                                  \
+        return after_earlier_##OP(own, COMBINE_##OP(own, value));                      \
     }
 
 // The first barrier waits for those who still read the previous result.
-#define BROADCASTS(T)                                                                                     \
-    BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                               \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        if (get_local_id(0) == x && get_local_id(1) == y && get_local_id(2) == z) RESULT(T) = value;      \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                                     \
-        return RESULT(T);                                                                                 \
-    }                                                                                                     \
+#define BROADCASTS(T)                                                                                            \
+    BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                                      \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                            \
+        if (get_local_id(0) == x && get_local_id(1) == y && get_local_id(2) == z) RESULT(T) = value;             \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                            \
+        return RESULT(T);                                                                                        \
+    }                                                                                                            \
     BUILTIN T work_group_broadcast(T value, size_t x, size_t y) { return work_group_broadcast(value, x, y, 0); } \
     BUILTIN T work_group_broadcast(T value, size_t x) { return work_group_broadcast(value, x, 0, 0); }
 

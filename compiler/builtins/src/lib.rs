@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `cl/library.h` | the macros that every file shares |
 //! | `cl/facts.h` | what code may ask of the target and the build options |
-//! | `cl/*.cl` | integer, relational, memory, atomic, synchronisation and collective functions |
+//! | `cl/*.cl` | integer, relational, memory, atomic, collective, pipe and enqueue functions |
 //! | `cl/maths/`, `cl/images/` | floating-point functions and conversions; image functions |
 //! | `cl/vulkan/` | the only code that names Vulkan's instructions |
 //! | `build/` | compiles those, converts libclc, and cuts both into pieces |

@@ -10,7 +10,8 @@ PURE uint __trefoil_sub_group_id(void);
 PURE uint __trefoil_sub_group_local_id(void);
 
 // Scopes and group operations must stay constants, so two calls may not become one.
-#define INSTRUCTION(R, NAME, ...) __attribute__((overloadable, nomerge)) R __spirv_op_GroupNonUniform##NAME(__VA_ARGS__);
+#define INSTRUCTION(R, NAME, ...) \
+    __attribute__((overloadable, nomerge)) R __spirv_op_GroupNonUniform##NAME(__VA_ARGS__);
 INSTRUCTION(bool, Elect, uint scope)
 INSTRUCTION(bool, All, uint scope, bool holds)
 INSTRUCTION(bool, Any, uint scope, bool holds)
@@ -34,18 +35,19 @@ HELPER uint device_shuffle_xor(uint value, uint mask) {
 }
 
 // device_OP(extent, value) and device_clustered_OP(value, size). The extent and the size must be constants.
-#define COLLECTIVE(T, OP, NAME)                                                                  \
-    INSTRUCTION(T, NAME, uint scope, uint operation, T value)                                    \
-    INSTRUCTION(T, NAME, uint scope, uint operation, T value, uint size)                         \
-    HELPER T device_##OP(Extent extent, T value) {                                               \
-        return __spirv_op_GroupNonUniform##NAME(VULKAN_SUB_GROUP, extent, value);                \
-    }                                                                                            \
-    HELPER T device_clustered_##OP(T value, uint size) {                                         \
+#define COLLECTIVE(T, OP, NAME)                                                                   \
+    INSTRUCTION(T, NAME, uint scope, uint operation, T value)                                     \
+    INSTRUCTION(T, NAME, uint scope, uint operation, T value, uint size)                          \
+    HELPER T device_##OP(Extent extent, T value) {                                                \
+        return __spirv_op_GroupNonUniform##NAME(VULKAN_SUB_GROUP, extent, value);                 \
+    }                                                                                             \
+    HELPER T device_clustered_##OP(T value, uint size) {                                          \
         return __spirv_op_GroupNonUniform##NAME(VULKAN_SUB_GROUP, VULKAN_CLUSTERED, value, size); \
     }
-#define ARITHMETIC_COLLECTIVES(T, KIND, SIGN) \
-    COLLECTIVE(T, add, KIND##Add) COLLECTIVE(T, mul, KIND##Mul) COLLECTIVE(T, min, SIGN##Min) COLLECTIVE(T, max, SIGN##Max)
-#define INTEGER_COLLECTIVES(T, SIGN) \
+#define ARITHMETIC_COLLECTIVES(T, KIND, SIGN)                   \
+    COLLECTIVE(T, add, KIND##Add) COLLECTIVE(T, mul, KIND##Mul) \
+    COLLECTIVE(T, min, SIGN##Min) COLLECTIVE(T, max, SIGN##Max)
+#define INTEGER_COLLECTIVES(T, SIGN)   \
     ARITHMETIC_COLLECTIVES(T, I, SIGN) \
     COLLECTIVE(T, and, BitwiseAnd) COLLECTIVE(T, or, BitwiseOr) COLLECTIVE(T, xor, BitwiseXor)
 INTEGER_COLLECTIVES(int, S)
