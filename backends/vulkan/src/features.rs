@@ -16,6 +16,7 @@ const OPTIONAL_EXTENSIONS: &[&CStr] = &[
     ext::pci_bus_info::NAME,
     ext::robustness2::NAME,
     ext::shader_atomic_float::NAME,
+    ext::subgroup_size_control::NAME,
     khr::maintenance4::NAME,
     khr::map_memory2::NAME,
     khr::shader_clock::NAME,
@@ -100,6 +101,7 @@ features! {
     placed_maps: PhysicalDeviceMapMemoryPlacedFeaturesEXT if ext::map_memory_placed::NAME,
     reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR if khr::shader_maximal_reconvergence::NAME,
     robustness2: PhysicalDeviceRobustness2FeaturesEXT if ext::robustness2::NAME,
+    sub_group_sizes: PhysicalDeviceSubgroupSizeControlFeatures if ext::subgroup_size_control::NAME,
 }
 
 /// Keeps only the listed features of one structure, since others, such as robust access, cost speed.

@@ -17,6 +17,7 @@ mod quirks;
 mod recording;
 mod same_address;
 mod stream;
+mod sub_groups;
 mod timeline;
 
 pub use adapter::{Options, enumerate};

@@ -86,6 +86,11 @@ impl VulkanPipeline {
             .module(module)
             .name(ENTRY_POINT)
             .specialization_info(&constants);
+        let mut width = shared
+            .physical
+            .required_sub_group_size(&words, source.block)
+            .map(|size| vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(size));
+        let stage = width.as_mut().map_or(stage, |width| stage.push_next(width));
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
         let cache = vk::PipelineCacheCreateInfo::default().initial_data(saved);
         // SAFETY: the descriptions are valid, the saved bytes came from this driver, and a pipeline needs neither its

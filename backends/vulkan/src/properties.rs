@@ -45,6 +45,7 @@ properties! {
     nvidia_cores: PhysicalDeviceShaderSMBuiltinsPropertiesNV if nv::shader_sm_builtins::NAME,
     placed_maps: PhysicalDeviceMapMemoryPlacedPropertiesEXT if ext::map_memory_placed::NAME,
     pci: PhysicalDevicePCIBusInfoPropertiesEXT if ext::pci_bus_info::NAME,
+    sub_group_sizes: PhysicalDeviceSubgroupSizeControlProperties if ext::subgroup_size_control::NAME,
 }
 
 type Flags = vk::MemoryPropertyFlags;
