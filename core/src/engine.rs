@@ -50,9 +50,12 @@ impl LazyEngine {
 
     /// Opens the device in the background. Without a thread for that, its first user opens it.
     pub fn prefetch(&'static self) {
+        process::watch_thread_end();
         self.prefetched.call_once(|| {
             process::watch_exit();
-            drop(process::spawn("trefoil-open", || process::unless_exiting(|| drop(self.get()))));
+            if let Some(busy) = process::Busy::begin() {
+                drop(process::spawn("trefoil-open", move || drop((self.get(), busy))));
+            }
         });
     }
 }

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{io, ptr};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Condvar, Mutex};
 
 /// An exit waits so long for work that the application left running.
 const EXIT_PATIENCE: Duration = Duration::from_secs(2);
@@ -52,35 +52,71 @@ fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
     result
 }
 
-/// The driver's threads that are inside a backend on their own account, and whether the process has begun to exit.
-static BACKGROUND: Mutex<(usize, bool)> = Mutex::new((0, false));
-static BACKGROUND_ENDED: Condvar = Condvar::new();
-
-/// Runs work of the driver's own threads that no call of the application waits for, unless the process is exiting:
-/// the exit handlers of the libraries underneath may have torn them down. Then the work is leaked.
-pub(crate) fn unless_exiting(work: impl FnOnce()) {
-    let mut background = BACKGROUND.lock();
-    if background.1 {
-        return std::mem::forget(work);
-    }
-    background.0 += 1;
-    MutexGuard::unlocked(&mut background, work);
-    background.0 -= 1;
-    BACKGROUND_ENDED.notify_all();
+struct Background {
+    /// Work of the driver's own threads that is inside a backend, or about to be.
+    busy: usize,
+    is_exiting: bool,
 }
 
-/// Has an exit wait, for a while, until the driver's threads have left the backends. Handlers run newest first, so
+static BACKGROUND: Mutex<Background> = Mutex::new(Background { busy: 0, is_exiting: false });
+static BACKGROUND_ENDED: Condvar = Condvar::new();
+
+/// Held for work in a backend that no call of the application waits for. An exit waits until it is dropped.
+pub(crate) struct Busy(());
+
+impl Busy {
+    /// `None` if the process is exiting, since the libraries underneath may have been torn down.
+    pub(crate) fn begin() -> Option<Self> {
+        let mut background = BACKGROUND.lock();
+        (!background.is_exiting).then(|| {
+            background.busy += 1;
+            Self(())
+        })
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        BACKGROUND.lock().busy -= 1;
+        BACKGROUND_ENDED.notify_all();
+    }
+}
+
+/// Has an exit wait, for a while, until the driver's threads have left the backends. Exit handlers run newest first, so
 /// this is called after a backend has loaded or started something.
 pub(crate) fn watch_exit() {
     extern "C" fn at_exit() {
-        if !is_forked_child() {
-            let (mut background, deadline) = (BACKGROUND.lock(), Instant::now() + EXIT_PATIENCE);
-            background.1 = true;
-            BACKGROUND_ENDED.wait_while_until(&mut background, |background| background.0 > 0, deadline);
-            drop(background);
-            crate::engine::wait_until_quiet(deadline);
-        }
+        wait_for_background(true);
     }
     // SAFETY: the library is never unloaded, and the handler does not exit.
     unsafe { libc::atexit(at_exit) };
+}
+
+/// The same for an exit from the calling thread, and ahead of all exit handlers: a backend that is at work may still
+/// add some of its own.
+pub(crate) fn watch_thread_end() {
+    struct Watch;
+    impl Drop for Watch {
+        fn drop(&mut self) {
+            // SAFETY: these calls have no conditions.
+            wait_for_background(unsafe { libc::gettid() == libc::getpid() });
+        }
+    }
+    thread_local!(static WATCH: Watch = const { Watch });
+    // This fails only if the thread is ending already.
+    let _ = WATCH.try_with(|_| ());
+}
+
+fn wait_for_background(is_exit: bool) {
+    if is_forked_child() {
+        return;
+    }
+    let (mut background, deadline) = (BACKGROUND.lock(), Instant::now() + EXIT_PATIENCE);
+    let has_waited = background.is_exiting;
+    background.is_exiting |= is_exit;
+    BACKGROUND_ENDED.wait_while_until(&mut background, |background| background.busy > 0 && !has_waited, deadline);
+    drop(background);
+    if is_exit && !has_waited {
+        crate::engine::wait_until_quiet(deadline);
+    }
 }

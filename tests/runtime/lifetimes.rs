@@ -88,7 +88,8 @@ fn an_exit_amid_the_drivers_own_work_is_clean() {
         in_child(&[("TREFOIL_AS_DISCRETE", &"1")], || {
             let cl = Cl::new();
             let (buffer, kernel) = (cl.zeros::<u32>(1 << 20), cl.kernel(ADD));
-            kernel.args(&[&buffer, &1]);
+            kernel.args(&[&buffer, &1]).run(&[1 << 20]);
+            cl.finish();
             cl.start_write(&buffer, 0, vec![1; 1 << 20].leak(), &[]);
             (0..20).for_each(|_| kernel.run(&[1 << 20]));
         });

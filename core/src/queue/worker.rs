@@ -21,7 +21,10 @@ impl Scheduler {
         let scheduler = self.clone();
         let run = move || {
             scheduler.work();
-            process::unless_exiting(move || scheduler.leave_device());
+            match process::Busy::begin() {
+                Some(_busy) => scheduler.leave_device(),
+                None => std::mem::forget(scheduler),
+            }
         };
         process::spawn("trefoil-queue", || callbacks::deferring(run))
             .map(drop)
