@@ -98,3 +98,10 @@ fn a_division_by_zero_spoils_only_its_own_result() {
     }";
     assert_eq!(ints_from(source, "", 5)[..4], [12, 6, 3, 7]);
 }
+
+#[test]
+fn what_older_compilers_only_warned_of() {
+    let source = "twice(int n) { if (n > 99) return; return 2 * n; }
+        kernel void k(global int *p) { global float *same = p; *(global int *)same = twice(4); }";
+    assert_eq!(ints_from(source, "", 1), [8]);
+}

@@ -10,7 +10,7 @@ use trefoil_llvm::OwnedContext;
 use trefoil_protocol::{Request, ShaderRequest, Specialization, receive, send};
 
 use crate::trace::Trace;
-use crate::{build, command_line, limits, shader};
+use crate::{build, limits, sample, shader};
 
 const IDLE_MILLISECONDS: i32 = 10_000;
 const WATCH_MILLISECONDS: i32 = 100;
@@ -49,7 +49,7 @@ fn warm_up() {
     if wait_for(libc::POLLIN, 0) {
         return;
     }
-    let request = command_line::build_request(SOURCE.into());
+    let request = sample::build_request(SOURCE.into());
     let reply = build::build(*OwnedContext::new(), &request, &mut Trace::default());
     if let (Some(module), false) = (reply.module, wait_for(libc::POLLIN, 0)) {
         let (bitcode, specialization) = (module.bitcode, Specialization::default());

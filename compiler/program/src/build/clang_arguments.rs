@@ -30,6 +30,8 @@ const ALWAYS: &[&str] = &[
     "-no-enable-noundef-analysis",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
+    "-Wno-error=implicit-int",
+    "-Wno-error=return-mismatch",
     "-ffp-contract=on",
     // The device may flush denormals, so a test of a float's bits must not become a comparison of floats.
     "-fdenormal-fp-math=dynamic",
