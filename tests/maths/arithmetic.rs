@@ -42,6 +42,7 @@ pub fn operations<T: Real>() {
     // The product is exact, so it is the same fused or not.
     let modest: Vec<_> = cases.iter().copied().filter(|[x, ..]| x.get().abs() < 1000.0).collect();
     check.on(&modest, "x * 2 + z", EXACT, |[x, _, z]| x * 2.0 + z);
+    check.unary("x / 3", [1.0, 2.5, 0.0], |x| x / 3.0);
     check.unary("x / 4", EXACT, |x| x / 4.0);
     check.unary("x * 0", EXACT, |x| x * 0.0);
     check.unary("x + 0", EXACT, |x| x + 0.0);

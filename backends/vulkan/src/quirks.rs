@@ -46,7 +46,7 @@ impl Quirks {
         };
         Ok(match driver {
             vk::DriverId::NVIDIA_PROPRIETARY => Self {
-                fused_fma: FUSED,
+                fused_fma: [true; 3],
                 keeps_denormals: FP64,
                 signals_reach_host: true,
                 shared_addresses: SharedAddresses::Unified,

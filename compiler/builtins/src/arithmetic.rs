@@ -70,6 +70,13 @@ impl Arithmetic<'_> {
         is_relaxed || (self.target.vendor == Vendor::Lavapipe && !self.emulates_denormals(ty))
     }
 
+    /// Vulkan's bound on a division of floats is OpenCL's, but for the smallest and largest divisors.
+    fn divides_well_by(self, divisor: Value) -> bool {
+        divisor.ty().scalar().float_bits() == Some(32)
+            && !self.flags.contains(OptionFlags::CORRECTLY_ROUNDED_DIVIDE_SQRT)
+            && uniform_constant(divisor).is_some_and(|value| (1e-30..1e30).contains(&value.abs()))
+    }
+
     /// Treats the functions that are new since the last call. The module may then need more of the library.
     pub(crate) fn replace(self, module: Module) {
         for function in module.functions().filter(|it| it.intrinsic_name().as_deref() == Some("llvm.fmuladd")) {
@@ -116,6 +123,7 @@ impl Arithmetic<'_> {
                     operation.replace_and_erase(product);
                     self.replace_operation(product);
                 }
+                None if self.divides_well_by(operation.operand(1)) => {}
                 None => call("__divide", &operands()),
             },
             Some(Opcode::FRem) => call("fmod", &operands()),

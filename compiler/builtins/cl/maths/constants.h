@@ -13,8 +13,8 @@
 #define SINH_TAIL 0x1.555598p-3, 0x1.10f768p-7, 0x1.ab3fdp-13
 // (tanh x - x) / x^3 in x^2, on [0, 0.391]. Error 2^-27.6.
 #define TANH_TAIL -0x1.55553p-2, 0x1.1106aap-3, -0x1.b82e52p-5, 0x1.51d4dap-6, -0x1.74941ep-8
-// (cos x - 1) / x^2 in x^2, on [0, 0.63]. Error 2^-24.5.
-#define COS_TAIL -0x1.ffffacp-2, 0x1.553d4ap-5, -0x1.641b9p-10
+// (cos x - 1) / x^2 in x^2, on [0, 0.63]. Error 2^-32.5.
+#define COS_TAIL -0x1p-1, 0x1.555548p-5, -0x1.6c0b16p-10, 0x1.99a128p-16
 // (e^x - 1 - x) / x^2, on [-0.347, 0.347]. Error 2^-26.1.
 #define EXP_TAIL 0x1.fffffep-2, 0x1.5554aep-3, 0x1.555724p-5, 0x1.1228fp-7, 0x1.6b6374p-10
 // 2 (atanh s - s) / s^3 in s^2, on [0, 0.02944]. Error 2^-30.2.

@@ -23,3 +23,9 @@ HELPER bool has_accurate_units(void) { return __fact_nvidia() && !float_denormal
 
 HELPER float device_exp2(float x) { return __builtin_elementwise_exp2(x); }
 HELPER float device_log2(float x) { return __builtin_elementwise_log2(x); }
+
+// 1 / x to 21 bits, for a positive x of moderate size. NVIDIA's division wraps its reciprocal in four instructions.
+HELPER float guess_reciprocal(float x) {
+    float root = device_rsqrt(x);
+    return __fact_nvidia() ? root * root : 1 / x;
+}

@@ -86,7 +86,7 @@ def constants(bits: int) -> None:
     log2_meaning = pick("2 (atanh s - s) / (s^3 ln 2)", "2 (atanh s - s - s^3 / 3) / (s^5 ln 2)")
     polynomials: list[tuple[str, str, Curve, Curve, tuple[float, float], int]] = [
         ("COS_TAIL", "(cos x - 1) / x^2 in x^2", in_square(lambda x: (mp.cos(x) - 1) / x**2),
-         in_square(lambda x: x**2 / mp.cos(x)), (0, 0.63), pick(3, 7)),
+         in_square(lambda x: x**2 / mp.cos(x)), (0, 0.63), pick(4, 7)),
         ("EXP_TAIL", "(e^x - 1 - x) / x^2", lambda x: (mp.expm1(x) - x) / x**2,
          lambda x: x**2 / mp.expm1(x), (-0.347, 0.347), pick(5, 10)),
         ("LOG_TAIL", "2 (atanh s - s) / s^3 in s^2", log, lambda z: z / 2, (0, 0.02944), pick(3, 7)),

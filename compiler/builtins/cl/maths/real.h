@@ -117,7 +117,7 @@ HELPER T widen(float x, uint lowering) {
 HELPER T rough_reciprocal(T x) {
     if (PRECISION == 24 || divides_exactly()) return 1 / x;
     uint digits = top(x) % (1 << TOP_FRACTION);
-    T guess = widen(1 / narrow(digits), top(x) - digits - top((T)1));
+    T guess = widen(guess_reciprocal(narrow(digits)), top(x) - digits - top((T)1));
     return mul_add(mul_add(-x, guess, 1), guess, guess);
 }
 
@@ -147,7 +147,7 @@ typedef struct {
 HELPER Step root_step(T x) {
     T inverse = guess_rsqrt(x), value = x * inverse, slope = inverse / 2;
     if (PRECISION > 24) {
-        T error = mul_add(-value, slope, 0.5f);
+        T error = mul_add(value, -slope, 0.5f);
         value = mul_add(value, error, value);
         slope = mul_add(slope, error, slope);
     }

@@ -104,6 +104,8 @@ impl Emitter<'_> {
         }
         let space = |value: llvm::Value| value.ty().scalar().address_space().unwrap_or_default();
         Ok(match opcode {
+            // NVIDIA spends an addition on a negation, and its doubles are slower than its integers.
+            FNeg if to.bits() == 64 => b.flip_sign(x[0]),
             FNeg => b.op(Op::FNegate, to, x),
             FAdd => float(Op::FAdd),
             FSub => float(Op::FSub),

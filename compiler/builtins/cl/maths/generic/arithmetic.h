@@ -59,8 +59,9 @@ HELPER bool rounds_correctly(void) { return PICK(__fact_correctly_rounded_divide
 
 RAW T __divide(T a, T b) {
     if (rounds_correctly()) return divide_exactly(a, b);
-    // Vulkan's bound holds only for divisors whose reciprocal is normal.
-    T factor = absolute(b) > 0x1p126f ? 0.25f : has_denormals() && absolute(b) < 0x1p-126f ? 0x1p24f : 1;
+    // Vulkan's bound holds only for normal divisors with normal reciprocals. The factor is about b^(-1/4), so it takes
+    // the dividend out of the range only if the quotient is.
+    T factor = as_float(((~as_uint((float)b) & 0x7e000000) >> 2) + (95 << 23));
     return a * factor / (b * factor);
 }
 

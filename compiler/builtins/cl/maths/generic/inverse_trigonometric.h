@@ -30,10 +30,13 @@ RAW T atan(T x) {
 
 // The functions below are not RAW, so their denormal quotients and products are right.
 
-HELPER T direction(T y, T x, T half_turn, T per_radian) {
+HELPER T in_half_turns(T x) { return PICK(mul_add(x, M_1_PI_F, x * (float)(M_1_PI - M_1_PI_F)), x * M_1_PI); }
+
+HELPER T direction(T y, T x, T half_turn) {
     bool is_steep = magnitude(y) > magnitude(x);
     T small = absolute(is_steep ? x : y), large = absolute(is_steep ? y : x);
-    T arc = __atan_reduced(small / large) * per_radian;
+    T arc = __atan_reduced(small / large);
+    if (half_turn == 1) arc = in_half_turns(arc);
     if (bits(small) == bits(large)) arc = half_turn / 4;
     if (counts_as_zero(large)) arc = 0;
     if (is_steep && !counts_as_zero(large)) arc = half_turn / 2 - arc;
@@ -41,8 +44,8 @@ HELPER T direction(T y, T x, T half_turn, T per_radian) {
     return is_nan(large) ? large : with_sign(arc, y);
 }
 
-BUILTIN T atan2(T y, T x) { return direction(y, x, PI, 1); }
-BUILTIN T atan2pi(T y, T x) { return direction(y, x, 1, (T)M_1_PI); }
+BUILTIN T atan2(T y, T x) { return direction(y, x, PI); }
+BUILTIN T atan2pi(T y, T x) { return direction(y, x, 1); }
 BUILTIN T asinpi(T x) { return asin(x) * (T)M_1_PI; }
 BUILTIN T acospi(T x) { return acos(x) * (T)M_1_PI; }
 BUILTIN T atanpi(T x) { return atan(x) * (T)M_1_PI; }

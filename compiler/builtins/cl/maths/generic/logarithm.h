@@ -14,10 +14,9 @@ HELPER Scaled centred_anywhere(T x) {
 }
 
 // log(1 + f) - f. As 2s is f - sf, the error of s counts only in this smaller part.
-HELPER T log_excess(T f) {
-    T s = rough_quotient(f, 2 + f), square = s * s;
-    return s * mul_add(square, POLYNOMIAL(square, LOG_TAIL), -f);
-}
+HELPER T log_excess(T f, T s) { return s * mul_add(s * s, POLYNOMIAL(s * s, LOG_TAIL), -f); }
+
+HELPER T log_excess(T f) { return log_excess(f, rough_quotient(f, 2 + f)); }
 
 HELPER T with_special_logarithms(T x, T regular) {
     if (PRECISION == 24 && has_accurate_units()) return is_positive_normal(x) ? regular : device_log2(x);
@@ -26,14 +25,17 @@ HELPER T with_special_logarithms(T x, T regular) {
 }
 
 // log(2^n (1 + f)).
-HELPER T log_reduced(T f, T n) {
-    if (PRECISION == 24) return mul_add(n, (T)M_LN2, f + log_excess(f));
-    return mul_add(n, PIECE(0, LN_2), f + mul_add(n, PIECE(1, LN_2), log_excess(f)));
+HELPER T log_reduced(T f, T excess, T n) {
+    if (PRECISION == 24) return mul_add(n, (T)M_LN2, f + excess);
+    return mul_add(n, PIECE(0, LN_2), f + mul_add(n, PIECE(1, LN_2), excess));
 }
 
 RAW T __log(T x) {
     Scaled parts = centred_anywhere(x);
-    return with_special_logarithms(x, log_reduced(parts.mantissa - 1, parts.exponent));
+    T f = parts.mantissa - 1;
+    // This bound leaves room for a rougher quotient.
+    T s = PRECISION == 24 && __fact_nvidia() ? f * guess_reciprocal(parts.mantissa + 1) : rough_quotient(f, 2 + f);
+    return with_special_logarithms(x, log_reduced(f, log_excess(f, s), parts.exponent));
 }
 
 RAW T log(T x) { return uses_native() ? native_log((float)x) : __log(x); }
@@ -57,13 +59,13 @@ RAW T log1p(T x) {
     T sum = 1 + x, lost = x - (sum - 1);
     Scaled parts = centred(sum);
     T f = mul_add(lost, power_of_two(-__builtin_elementwise_min(parts.exponent, 2 * PRECISION)), parts.mantissa - 1);
-    return absolute(x) < EPSILON ? x : with_special_logarithms(sum, log_reduced(f, parts.exponent));
+    return absolute(x) < EPSILON ? x : with_special_logarithms(sum, log_reduced(f, log_excess(f), parts.exponent));
 }
 
 // log2 x for a positive finite x, with about seven more bits than T has.
 HELPER Pair log2_pair(T x) {
     Scaled parts = centred_anywhere(x);
-    T f = parts.mantissa - 1, inverse = rough_reciprocal(parts.mantissa + 1), s = f * inverse;
+    T f = parts.mantissa - 1, inverse = PICK(guess_reciprocal, rough_reciprocal)(parts.mantissa + 1), s = f * inverse;
     if (PRECISION > 24) s = mul_add(mul_add(-s, f, f - 2 * s), inverse, s);
     T s_low = residual(mul_add(s, -2, f), s, f) * inverse, square = s * s;
 

@@ -11,9 +11,9 @@ HELPER ulong window(ulong first, ulong second, uint shift) { return first << shi
 
 HELPER ulong word_of_two_over_pi(uint index) {
 #if PRECISION == 24
-    // So few words are cheaper to select than to load.
+    // So few words are cheaper to select than to load. A fifth would only reach bits that do not matter.
     const ulong4 words = {TWO_OVER_PI};
-    return index == 0 ? words.x : index == 1 ? words.y : index == 2 ? words.z : words.w;
+    return index & 2 ? (index & 1 ? words.w : words.z) : (index & 1 ? words.y : words.x);
 #else
     static constant ulong words[] = {TWO_OVER_PI};
     return words[index];
