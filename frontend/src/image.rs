@@ -261,7 +261,8 @@ fn find_device(
     flags: cl_mem_flags,
 ) -> Result<&'static trefoil_core::Device> {
     let devices = context.devices().iter().filter(|device| device.has_images());
-    let tried = devices.map(|&device| description.validate_on(device, in_buffer, kernel_access(flags)).map(|()| device));
+    let tried =
+        devices.map(|&device| description.validate_on(device, in_buffer, kernel_access(flags)).map(|()| device));
     tried.min_by_key(Result::is_err).expect("some device has images")
 }
 

@@ -19,7 +19,7 @@ fn ints_from(source: &str, options: &str, count: usize) -> Vec<i32> {
 
 #[track_caller]
 fn assert_refused(source: &str, options: &str, words: &[&str]) {
-    let failure = Cl::new().try_build(source, options).err().expect("the build succeeded");
+    let failure = Cl::new().try_build(source, options).expect_err("the build succeeded");
     assert_eq!(failure.code, CL_BUILD_PROGRAM_FAILURE);
     for word in words {
         assert!(failure.log.contains(word), "no {word:?} in:\n{}", &failure.log[..failure.log.len().min(2000)]);

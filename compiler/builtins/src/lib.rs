@@ -29,8 +29,8 @@ mod link;
 mod location;
 mod printf;
 
-pub use group_slots::local_bytes;
 pub use arithmetic::Arithmetic;
+pub use group_slots::local_bytes;
 pub use link::link;
 pub use printf::lower_printf;
 

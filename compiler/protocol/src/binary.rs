@@ -57,7 +57,8 @@ impl ProgramBinary {
 
     /// The module, if the binary was made with this stamp.
     pub fn module(&self, stamp: &blake3::Hash) -> Option<Module> {
-        let (kernels, blocks, variables) = postcard::from_bytes(self.disposable.strip_prefix(stamp.as_bytes())?).ok()?;
+        let (kernels, blocks, variables) =
+            postcard::from_bytes(self.disposable.strip_prefix(stamp.as_bytes())?).ok()?;
         Some(Module { kind: self.kind, bitcode: self.bitcode.clone(), kernels, blocks, variables })
     }
 

@@ -9,9 +9,11 @@ use smallvec::SmallVec;
 use super::Buffer;
 use crate::{Device, Result};
 
-/// By the device's index and the address there.
+/// A device's index, and an address there.
+type Place = (usize, u64);
+
 #[derive(Clone, Default)]
-pub struct DeviceAddresses(Arc<Mutex<BTreeMap<(usize, u64), Weak<Buffer>>>>);
+pub struct DeviceAddresses(Arc<Mutex<BTreeMap<Place, Weak<Buffer>>>>);
 
 impl Buffer {
     /// The buffer's address on each device of its context.

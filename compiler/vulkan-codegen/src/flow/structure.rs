@@ -88,10 +88,10 @@ impl Structurer<'_> {
     fn sequence(&mut self, first: BlockId, place: Place, whole: bool) -> (Vec<Node>, Pending) {
         let mut nodes = Vec::new();
         let mut pending = self.statement(first, place, &mut nodes);
-        while whole || place.depth < MAX_DEPTH {
-            let Some((&next, _)) = pending.iter().find(|&(&block, &edges)| edges == self.loops.entries[block]) else {
-                break;
-            };
+        let has_room = whole || place.depth < MAX_DEPTH;
+        while let Some((&next, _)) =
+            pending.iter().find(|&(&block, &edges)| has_room && edges == self.loops.entries[block])
+        {
             pending.remove(&next);
             if pending.is_empty() {
                 pending = self.statement(next, place, &mut nodes);
