@@ -12,6 +12,10 @@ fn graphs_over_several_devices_match_the_model() {
 
 #[test]
 fn several_devices_follow_the_same_pointers() {
+    // Devices share memory by importing it, which takes an optional extension.
+    if std::env::var("TREFOIL_VULKAN_MASK").is_ok_and(|mask| mask.split(',').any(|name| name == "all")) {
+        return;
+    }
     with_all_devices(|cl, devices| {
         let queues: Vec<_> = devices.iter().map(|device| cl.with_queue_on(*device, 0)).collect();
         if queues.iter().all(|queue| svm::grains(queue).len() > 1) {
