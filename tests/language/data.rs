@@ -74,3 +74,24 @@ fn arguments_that_were_apart_may_later_be_one_buffer() {
     kernel.args(&[&other, &other]).run(&[1]);
     assert_eq!([one.read(), other.read()], [[5, 4], [5, 7]]);
 }
+
+#[test]
+fn small_private_arrays_with_a_few_variable_indices() {
+    let source = "kernel void k(global uint *out, global const uint *in) {
+        uint id = get_global_id(0), sorted[9];
+        for (int count = 0; count < 9; count++) {
+            int at = count;
+            for (; at > 0 && sorted[at - 1] > in[id + count]; at--) sorted[at] = sorted[at - 1];
+            sorted[at] = in[id + count];
+        }
+        struct { ushort link[3]; uchar tag; } cells[1] = {{{1, 2, 0}, 7}};
+        cells->link[cells->link[id % 3]] = 100;
+        out[id] = sorted[id % 9] + cells->link[0] + cells->link[1] * cells->tag;
+    }";
+    let cl = Cl::new();
+    let numbers: Vec<u32> = (0..4104).map(|i| i * i % 1013).collect();
+    let (out, input) = (cl.zeros::<u32>(4096), cl.buffer(&numbers));
+    cl.kernel(source).args(&[&out, &input]).run(&[4096]);
+    let expected = |id: usize| *numbers[id..id + 9].to_vec().select_nth_unstable(id % 9).1 + [701, 15, 114][id % 3];
+    assert_eq!(out.read(), Vec::from_iter((0..4096).map(expected)));
+}

@@ -12,7 +12,7 @@ pub struct Specialization {
     pub zero_offset: bool,
     /// In each dimension offset plus size, padding included, is below 2^31.
     pub small_grid: bool,
-    /// A hint: the launch is long, and a quarter as many invocations would still fill the device. The code may then
+    /// A hint: the launch is long, and has work-items to spare for the device. The code may then
     /// have fewer invocations in a group than `block` says.
     pub long_launch: bool,
     /// `get_work_dim()`. Ids are 0 and sizes 1 in the dimensions past it.

@@ -9,13 +9,15 @@ use trefoil_llvm::{Block, Builder, IntPredicate, Opcode, Value, space};
 
 use super::copy::Copy;
 
-const TURNS: usize = 4;
 const MAX_INSTRUCTIONS: usize = 40;
+/// A batch has four turns, or eight if they come to no more instructions than this.
+const WIDE_BATCH_INSTRUCTIONS: u32 = 120;
 
-pub fn loops(function: Value) {
+pub fn loops(function: Value, size_of: impl Fn(Value) -> u32) {
     for block in Vec::from_iter(function.blocks().filter(|&block| is_short_loop(block))) {
         if let Some(steps) = exit_test(block) {
-            batch(block, &steps);
+            let is_tiny = 8 * block.instructions().map(&size_of).sum::<u32>() <= WIDE_BATCH_INSTRUCTIONS;
+            batch(block, &steps, if is_tiny { 8 } else { 4 });
         }
     }
 }
@@ -64,7 +66,7 @@ fn exit_test(block: Block) -> Option<FxHashSet<Value>> {
     Some(found)
 }
 
-fn batch(body: Block, steps: &FxHashSet<Value>) {
+fn batch(body: Block, steps: &FxHashSet<Value>, count: u32) {
     let branch = body.terminator().expect("a block ends in one");
     let (function, context) = (body.function(), branch.context());
     let (test, wide) = (function.append_block(), function.append_block());
@@ -78,7 +80,7 @@ fn batch(body: Block, steps: &FxHashSet<Value>) {
     // Copies the chosen instructions for each turn, and returns the copies and the values after the last turn.
     let turns = |is_chosen: &dyn Fn(Value) -> bool| {
         let mut values = starts.clone();
-        let copies: Vec<_> = (0..TURNS)
+        let copies: Vec<_> = (0..count)
             .map(|_| {
                 let mut copy = Copy::replacing(phis.iter().copied().zip(values.iter().copied()));
                 let chosen = body.instructions().skip(phis.len()).filter(|&it| it != branch && is_chosen(it));

@@ -17,6 +17,8 @@ mod load;
 mod opaque;
 mod optimize;
 mod pad;
+mod registers;
+mod runs;
 
 use trefoil_llvm::{Context, Module};
 use trefoil_protocol::{CompileError, Isa, OptionFlags, Shader, ShaderRequest};

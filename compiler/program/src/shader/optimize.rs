@@ -7,7 +7,7 @@ use trefoil_llvm::{Opcode, Place, SPIR_LAYOUT, SPIR_TRIPLE, Tuning, Value, space
 use trefoil_protocol::{CompileError, Isa, Target, Vendor};
 
 use super::entry::Entry;
-use super::{address, batch};
+use super::{address, batch, registers};
 use crate::work_item::SAMPLER_INITIALIZER;
 use crate::{Result, data};
 
@@ -61,7 +61,7 @@ impl Optimizer {
             wide_spaces,
         };
         // Lavapipe makes many instructions of an access or a barrier, and compiling them takes longer than most launches.
-        let (unroll, unroll_partly) = if is_long { (480, 240) } else { (300, 0) };
+        let (unroll, unroll_partly) = if is_long { (600, 200) } else { (300, 0) };
         let cpu = Tuning { unroll, unroll_local: unroll, unroll_partly, access_size: 10, barrier_size: 10, ..gpu };
         let is_lavapipe = target.vendor == Vendor::Lavapipe;
         Self { tuning: if is_lavapipe { cpu } else { gpu }, is_lavapipe }
@@ -102,21 +102,35 @@ impl Optimizer {
     /// Optimises the code of one work-item.
     pub fn optimize(&self, entry: &Entry) -> Result<()> {
         let loops = if entry.function.loop_blocks().is_empty() { &[] } else { LOOPS };
-        self.run(entry, &[SIMPLIFY, loops, REDUNDANCY])
+        self.run(entry, &[SIMPLIFY, loops, REDUNDANCY])?;
+        match registers::choose_places(entry.function) {
+            true => self.run(entry, &[&["adce", "sroa", "early-cse"], SIMPLIFY]),
+            false => Ok(()),
+        }
     }
 
     pub fn finish(&self, entry: &Entry, is_coarsened: bool) -> Result<()> {
         if is_coarsened {
-            self.run(entry, &[AFTER_COARSENING])?;
+            // Ranges let a stencil's neighbours share more, but also narrow arithmetic to 16 bits, which GPUs emulate.
+            self.run(
+                entry,
+                &[
+                    if self.is_lavapipe { &["early-cse", COMBINE, "correlated-propagation"] } else { &[] },
+                    AFTER_COARSENING,
+                ],
+            )?;
         }
         let unrolls = self.tuning.unroll_partly > 0 && !entry.function.loop_blocks().is_empty();
         if unrolls {
             // A GPU gains more from loads that are issued early than it loses to idle lanes.
             if self.is_lavapipe {
                 batch::spare_ragged_loops(entry.function);
+                keep_storing_loops_rolled(entry.function);
             }
-            self.run(entry, &[UNROLL_PARTLY])?;
-            batch::loops(entry.function);
+            // Lavapipe can bear many loads.
+            let tuning = Tuning { access_size: self.tuning.access_size.min(2), unroll_local: 1000, ..self.tuning };
+            Self { tuning, ..*self }.run(entry, &[UNROLL_PARTLY])?;
+            batch::loops(entry.function, |instruction| self.size_of(instruction));
         }
         address::share(entry);
         self.run(entry, &[if is_coarsened || unrolls { &[COMBINE, "gvn<no-pre>"] } else { &[] }, FINISH])?;
@@ -124,6 +138,15 @@ impl Optimizer {
             keep_loops_rolled(entry.function);
         }
         Ok(())
+    }
+}
+
+fn keep_storing_loops_rolled(function: Value) {
+    let only_reads = |it: Value| it.is_pure() || it.is_op(Opcode::Load);
+    for block in function.loop_blocks().into_iter().map(|it| it.block) {
+        if !block.successors().contains(&block) || !block.instructions().all(only_reads) {
+            block.terminator().into_iter().for_each(Value::forbid_unrolling);
+        }
     }
 }
 

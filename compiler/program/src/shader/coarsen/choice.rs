@@ -1,6 +1,5 @@
 //! Decides whether to coarsen, along which dimension and how far.
 
-use rustc_hash::FxHashMap;
 use trefoil_llvm::{Block, Opcode, Value, space};
 use trefoil_protocol::{Target, Vendor};
 
@@ -8,15 +7,15 @@ use super::Bundle;
 use super::variance::{Effect, Flow, Variance, effect};
 use crate::shader::entry::{Entry, Source};
 use crate::shader::optimize::Optimizer;
+use crate::shader::runs::Runs;
 
 /// The instructions and blocks that a coarsened kernel may have, which bounds the time to compile it.
 const MAX_INSTRUCTIONS: usize = 3000;
 const MAX_BLOCKS: usize = 100;
 /// The 32-bit registers that a bundle may fill, and those that a work-item needs beside what it carries round loops.
-const REGISTERS: u64 = 64;
+const GPU_REGISTERS: u64 = 88;
+const CPU_REGISTERS: u64 = 16;
 const SCRATCH_REGISTERS: u64 = 8;
-/// Turns that a loop of unknown length is taken to make.
-const LOOP_TURNS: u64 = 32;
 /// The cost of starting an invocation, and that of a barrier, in arithmetic instructions.
 const START_COST: u64 = 16;
 const BARRIER_COST: u64 = 8;
@@ -32,10 +31,9 @@ pub fn choose(entry: &Entry, target: &Target, optimizer: &Optimizer) -> Option<(
         return None;
     }
     let size = function.instructions().map(|it| optimizer.size_of(it) as usize).sum::<usize>();
-    let runs: FxHashMap<_, _> =
-        function.loop_blocks().iter().map(|it| (it.block, it.runs.unwrap_or(LOOP_TURNS))).collect();
+    let runs = Runs::of(function);
     let is_small = 2 * size <= MAX_INSTRUCTIONS && function.blocks().count() <= MAX_BLOCKS;
-    let flow = is_small.then(|| Flow::new(function, |block| runs.contains_key(&block))).flatten();
+    let flow = is_small.then(|| Flow::new(function, |block| runs.is_in_loop(block))).flatten();
     let variance = |dimension| flow.as_ref()?.variance(&[entry.get(Source::LocalId(dimension))]);
     let lanes = target.sub_group_size;
     let is_adjacent = |dimension, variance: &Variance| match dimension {
@@ -57,18 +55,20 @@ pub fn choose(entry: &Entry, target: &Target, optimizer: &Optimizer) -> Option<(
         return Some((bundle(dimension, items, variance.as_ref()), variance));
     }
 
-    let least_block = if target.vendor == Vendor::Lavapipe { lanes } else { 2 * lanes };
+    let (choices, registers, scratch): (&[u32], _, _) = match target.vendor {
+        Vendor::Lavapipe => (&[4, 2], CPU_REGISTERS, 0),
+        _ => (&[8, 4, 2], GPU_REGISTERS, SCRATCH_REGISTERS),
+    };
     let candidates = (0..3).filter_map(|dimension: u8| {
         let fits = |items: u32| {
-            let [own, whole] = [extent[usize::from(dimension)], extent.iter().product()];
             let row: u32 = extent[..=dimension.into()].iter().product();
-            own % items == 0 && (row / items) % lanes == 0 && whole / items >= least_block
+            extent[usize::from(dimension)] % items == 0 && (row / items) % lanes == 0
         };
         let variance = fits(2).then(|| variance(dimension))??;
-        let registers = carried_words(function, &variance) + SCRATCH_REGISTERS;
+        let words = carried_words(function, &variance) + scratch;
         let is_affordable =
-            |items: u32| u64::from(items) * registers <= REGISTERS && items as usize * size <= MAX_INSTRUCTIONS;
-        let items = [4, 2].into_iter().find(|&items| fits(items) && is_affordable(items))?;
+            |items: u32| u64::from(items) * words <= registers && items as usize * size <= MAX_INSTRUCTIONS;
+        let items = choices.iter().copied().find(|&items| fits(items) && is_affordable(items))?;
         let shared = shared_part(function, &variance, &runs);
         (shared >= LEAST_SHARED).then(|| (shared * (1.0 - 1.0 / f64::from(items)), dimension, items, variance))
     });
@@ -96,7 +96,7 @@ fn carried_words(function: Value, variance: &Variance) -> u64 {
 }
 
 /// The part of a work-item's time that goes to what the others would repeat.
-fn shared_part(function: Value, variance: &Variance, runs: &FxHashMap<Block, u64>) -> f64 {
+fn shared_part(function: Value, variance: &Variance, runs: &Runs) -> f64 {
     let (mut shared, mut total) = (START_COST as f64, START_COST as f64);
     for instruction in function.instructions() {
         let cost = match instruction.opcode() {
@@ -106,7 +106,7 @@ fn shared_part(function: Value, variance: &Variance, runs: &FxHashMap<Block, u64
             _ if instruction.address_operand().is_some() => ACCESS_COST * u64::from(instruction.ty().lanes()),
             _ => instruction.ty().lanes().into(),
         };
-        let time = cost as f64 * runs.get(&instruction.block()).map_or(1.0, |&runs| runs as f64);
+        let time = cost as f64 * runs.get(instruction.block());
         total += time;
         if !variance.varying.contains(&instruction) {
             shared += time;

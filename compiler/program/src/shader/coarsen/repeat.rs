@@ -2,7 +2,7 @@
 //!
 //! A GPU starts about one group a cycle, however many units it has, which is too slow for groups that do little.
 
-use trefoil_llvm::{Builder, IntPredicate, Opcode, space};
+use trefoil_llvm::{Block, Builder, IntPredicate, Opcode, space};
 use trefoil_protocol::Input;
 
 use super::variance::Flow;
@@ -23,9 +23,14 @@ pub fn plan(entry: &Entry) -> Option<Repetition> {
     if !facts.long_launch || !facts.small_grid || !facts.uniform || facts.reshape.is_some() {
         return None;
     }
+    // In a grid of tiles, neighbours in each direction share cache lines, and should run at about the same time.
+    if facts.dimensions != Some(1) {
+        return None;
+    }
+    let work = |block: Block| block.instructions().map(|it| u64::from(it.ty().lanes())).sum::<u64>();
     let loops = function.loop_blocks();
-    let mut looped = loops.iter().map(|it| it.runs?.checked_mul(it.block.instructions().count() as u64));
-    let cost = looped.try_fold(function.instructions().count() as u64, |sum, cost| sum.checked_add(cost?))?;
+    let mut looped = loops.iter().map(|it| it.runs?.checked_mul(work(it.block)));
+    let cost = looped.try_fold(function.blocks().map(work).sum::<u64>(), |sum, cost| sum.checked_add(cost?))?;
     let flow = (cost <= MAX_INSTRUCTIONS).then(|| Flow::new(function, |_| true))??;
     // Programs get away with returning before a barrier, but not once the invocation goes on to another group.
     flow.variance(&[0, 1, 2].map(|dimension| entry.get(Source::LocalId(dimension))))?;
