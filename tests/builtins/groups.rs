@@ -94,6 +94,29 @@ fn work_groups_of_any_shape_reduce_and_scan() {
 }
 
 #[test]
+fn collectives_hold_in_a_long_launch_whose_work_items_share_invocations() {
+    let source = "kernel void f(global uint *in, global uint4 *out) {
+        uint x = in[get_global_id(0)], odd = 0;
+        if (x & 1) odd = sub_group_non_uniform_reduce_add(x);
+        out[get_global_id(0)] = (uint4)(work_group_reduce_add(x), work_group_scan_exclusive_add(x), odd, get_sub_group_id());
+    }";
+    let cl = Cl::new();
+    let width: usize = cl.device_info(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value();
+    let input: Vec<_> = noise(1 << 21).into_iter().map(|it| it as u32 % 1000).collect();
+    let out = cl.zeros::<[u32; 4]>(input.len());
+    cl.kernel_with(source, CL3).args(&[&cl.buffer(&input), &out]).run_in_groups(&[input.len()], &[256]);
+    for (values, results) in input.chunks(256).zip(out.read().chunks(256)).step_by(61) {
+        for (own, result) in results.iter().enumerate() {
+            let odd: u32 = values[own / width * width..][..width].iter().filter(|&it| it % 2 == 1).sum();
+            assert_eq!(
+                *result,
+                [values.iter().sum(), values[..own].iter().sum(), values[own] % 2 * odd, (own / width) as u32]
+            );
+        }
+    }
+}
+
+#[test]
 fn only_a_kernel_with_collectives_gives_up_local_memory() {
     let source = "kernel void plain(global int *p) { *p = sub_group_reduce_add(1); }
         kernel void collective(global int *p, local int *rest) { *rest = 1; *p = work_group_reduce_add(*rest); }";

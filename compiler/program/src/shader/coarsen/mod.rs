@@ -9,6 +9,7 @@
 
 mod choice;
 mod ids;
+mod lanes;
 mod repeat;
 mod replicate;
 mod variance;
@@ -40,6 +41,7 @@ impl Bundle {
 
 /// Whether invocations now run several work-items at once. The entry's block is then smaller.
 pub fn apply(entry: &mut Entry, target: &Target, optimizer: &Optimizer) -> Result<bool> {
+    lanes::derive_ids(entry, target);
     let choice = choice::choose(entry, target, optimizer);
     let is_coarsened = choice.is_some();
     let repetition = repeat::plan(entry);

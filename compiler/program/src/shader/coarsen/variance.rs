@@ -44,6 +44,8 @@ pub enum Effect {
     /// Each work-item has its own.
     Own,
     Barrier,
+    /// Each work-item has its own, and the lanes of a sub-group must reach it together.
+    Collective,
     /// It may wait for another work-item, or see which invocation runs it.
     Forbidden,
 }
@@ -52,6 +54,8 @@ pub fn effect(instruction: Value, in_loop: bool) -> Effect {
     if let Some(callee) = instruction.callee() {
         return match source_name(callee).as_str() {
             "__trefoil_barrier" => Effect::Barrier,
+            "__trefoil_sub_group_barrier" => Effect::Collective,
+            name if name.starts_with("__spirv_op_GroupNonUniform") => Effect::Collective,
             name if name.contains("sub_group") || name.contains("Group") => Effect::Forbidden,
             name if name == "__trefoil_fence" || name.starts_with("__trefoil_image") => Effect::Repeatable,
             _ if callee.intrinsic_name().is_some() || instruction.is_pure() => Effect::Repeatable,
@@ -82,15 +86,21 @@ pub struct Flow {
 impl Flow {
     /// `None` if work-items cannot share an invocation.
     pub fn new(function: Value, is_in_loop: impl Fn(Block) -> bool) -> Option<Self> {
-        let (mut own, mut barriers) = (Vec::new(), FxHashSet::default());
+        let (mut own, mut barriers, mut collectives) = (Vec::new(), FxHashSet::default(), Vec::new());
         for instruction in function.instructions() {
             match effect(instruction, is_in_loop(instruction.block())) {
                 Effect::Repeatable => {}
                 Effect::Own => own.push(instruction),
                 Effect::Barrier => drop(barriers.insert(instruction.block())),
+                Effect::Collective => collectives.push(instruction),
                 Effect::Forbidden => return None,
             }
         }
+        // With barriers there are no guards and no adjacent work-items, either of which would take a sub-group apart.
+        if !collectives.is_empty() && barriers.is_empty() {
+            return None;
+        }
+        own.extend(collectives);
         let dominators = function.dominators().into_iter().collect();
         Some(Self {
             function,
