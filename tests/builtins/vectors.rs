@@ -131,3 +131,16 @@ fn async_copies_gather_and_scatter() {
     };
     assert_eq!(out.read(), (0..200).map(expected).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_local_argument_of_a_pointers_size_holds_two_longs() {
+    let source = "kernel void f(global long *out, local long *own, int index) {
+        own[0] = out[0];
+        own[1] = out[1];
+        out[0] = own[index];
+    }";
+    let cl = Cl::new();
+    let out = cl.buffer(&[3i64, 4]);
+    cl.kernel(source).args(&[&out, &Local(8), &1]).run(&[1]);
+    assert_eq!(out.read(), [4, 4]);
+}

@@ -89,7 +89,9 @@ fn argument(builder: &Builder, entry: &Entry, index: u32, ty: Type) -> Value {
         (Shape::Buffer(_), ArgFact::NullBuffer) => ty.zero(),
         (Shape::Buffer(_), _) => passed(0),
         (Shape::Local { align }, ArgFact::Local { bytes }) => {
-            let variable = module.add_global(&format!("arg{index}"), context.int(8).array(bytes.into()), space::LOCAL);
+            // Programs give a pointer's size and use a little more, and LLVM deletes an access past a variable's end.
+            let ty = context.int(8).array(u64::from(bytes).next_multiple_of(16));
+            let variable = module.add_global(&format!("arg{index}"), ty, space::LOCAL);
             variable.set_initializer(variable.value_type().undef());
             variable.set_linkage(Linkage::Internal);
             variable.set_alignment(align);
