@@ -43,6 +43,7 @@ fn guards_stencils_and_atomics_on_an_awkward_grid() {
         "uint few[4] = {id, 1, 2, 3}; few[in[id] & 3] += 9; out[id] = few[id & 3];",
         "atomic_inc(out); atomic_add(out + 1 + id / 7, in[id]);",
         "for (int i = id % 977; i < end; i += 9973 + turns * id) out[id] = out[id] * 3 + in[i];",
+        "uint sum = 0; for (int i = id % 977; i < end; i += 9973 + turns * id) sum = sum * 3 + in[i]; out[id] = sum;",
         "for (uint i = id & 31; i; i--) out[id] += in[(uint)id / 2 + i] * in[(uint)id / 2 + i + 1];",
         "((volatile global uint *)out)[id] += id;",
     ] {
