@@ -16,6 +16,8 @@ use program::{BYTES, GROUPS, ITEMS};
 const PRELUDE: &str = include_str!("prelude.cl");
 /// Programs for each run of the compilers.
 const BATCH: usize = 12;
+/// Work-items enough for the driver to coarsen and unroll a kernel.
+const LONG_LAUNCH: usize = 1 << 17;
 
 #[test]
 fn random_programs_agree_with_the_host() {
@@ -34,10 +36,14 @@ fn disagreements(cl: &Cl, seeds: &[u64]) -> Vec<u64> {
     let program = cl.build(&source, "-w -cl-std=CL3.0");
     let mut failed = Vec::new();
     for ((&seed, text), expected) in seeds.iter().zip(&kernels).zip(expected.chunks(BYTES)) {
-        let (kernel, buffer) = (program.kernel(&format!("k{seed}")), cl.zeros::<u8>(BYTES));
-        let launch =
-            kernel.args(&[&buffer]).try_launch(Range { global: &[GROUPS * ITEMS], local: &[ITEMS], ..Range::NONE });
-        if launch.is_err() || buffer.read() != expected {
+        let copies = if seed % 3 == 0 { LONG_LAUNCH / (GROUPS * ITEMS) } else { 1 };
+        let (kernel, buffer) = (program.kernel(&format!("k{seed}")), cl.zeros::<u8>(copies * BYTES));
+        let launch = kernel.args(&[&buffer]).try_launch(Range {
+            global: &[copies * GROUPS * ITEMS],
+            local: &[ITEMS],
+            ..Range::NONE
+        });
+        if launch.is_err() || buffer.read().chunks(BYTES).any(|copy| copy != expected) {
             let path = format!("{}/random-{seed}.cl", env!("CARGO_TARGET_TMPDIR"));
             fs::write(&path, format!("{PRELUDE}{text}")).unwrap();
             println!("{path} is wrong");

@@ -6,7 +6,7 @@ use std::fmt;
 
 use fastrand::Rng;
 
-pub const ITEMS: usize = 11;
+pub const ITEMS: usize = 32;
 pub const GROUPS: usize = 2;
 /// The bytes that a memory pointer may reach.
 pub const SLICE: usize = 48;
@@ -113,7 +113,7 @@ impl Generator {
     }
 }
 
-/// A kernel named `k` and the seed.
+/// A kernel named `k` and the seed. More groups than [`GROUPS`] repeat the work in further buffers of [`BYTES`].
 pub fn generate(seed: u64) -> String {
     let mut it = Generator {
         rng: Rng::with_seed(seed),
@@ -141,7 +141,8 @@ pub fn generate(seed: u64) -> String {
         "kernel void k{seed}(global uchar *out) {{
 local uchar shared[{slices}] __attribute__((aligned(16))); local {local} table[{elements}], *a1;
 uchar first[{SLICE}] __attribute__((aligned(16))), second[{SLICE}] __attribute__((aligned(16)));
-uint id = get_local_id(0), group = get_group_id(0), fuel = 12, turn = 0, i0 = 0, i1 = 0, i2 = 0, i3 = 0;
+uint id = get_local_id(0), group = get_group_id(0) % {GROUPS}, fuel = 12, turn = 0, i0 = 0, i1 = 0, i2 = 0, i3 = 0;
+out += get_group_id(0) / {GROUPS} * {BYTES};
 ulong sum = stir({seed}, group * {ITEMS} + id + 1);
 private uchar *p = first; local uchar *l = shared + id * {stride}; global uchar *g = out + (group * {ITEMS} + id) * {SLICE};
 {private} a0[{ARRAY_LENGTH}]; Padded s0 = {{sum, sum >> 9, (short)id, {{1, group, 3}}, {{{{7}}}}}}, s1 = s0;
