@@ -74,3 +74,17 @@ fn compare_and_exchange_loops_lose_no_update() {
         }
     });
 }
+
+#[test]
+fn local_atomics_of_some_work_items_give_distinct_old_values() {
+    let body = "local uint counts[3], seen[90];
+        if (local_id < 3) counts[local_id] = 0;
+        seen[local_id] = seen[local_id + 45] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint turn = 0; turn < local_id % 3; turn++) atomic_add(seen + atomic_inc(counts + 1 + turn) + 45 * turn, 2);
+        if (local_id % 7 == 3) atomic_max(counts, local_id);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = counts[0] << 8 | seen[local_id] << 4 | seen[local_id + 45];";
+    let expected = |id: u32| 38 << 8 | u32::from(id % 45 < 30) << 5 | u32::from(id % 45 < 15) << 1;
+    with_and_without_extensions(|| check_each(45, body, expected));
+}

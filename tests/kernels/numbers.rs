@@ -112,3 +112,15 @@ fn rotations_and_funnel_shifts_take_any_count() {
         assert_eq!(result as u32, x.rotate_left(c) ^ x.rotate_right(x.wrapping_add(c)));
     }
 }
+
+#[test]
+fn chained_products_and_sums_wrap() {
+    let body = "uint2 x = (uint2)(id, 1), y = local_id + 3;
+        for (int i = 0; i < 6; i++) x = y * x + y, y = x * y + x;
+        out[id] = x.x ^ y.x ^ y.y;";
+    let chain = |start| (0..12).fold(start, |(x, y): (u32, u32), _| (y, y.wrapping_mul(x).wrapping_add(y)));
+    check_each(8, body, |id| {
+        let (first, second) = (chain((id, id % 8 + 3)), chain((1, id % 8 + 3)));
+        first.0 ^ first.1 ^ second.1
+    });
+}

@@ -10,6 +10,9 @@ pub struct Tuning {
     /// Each scalar of an access is one gather or scatter, which costs the same for 32 and 64 bits. There is no gather
     /// of narrower scalars, but a branch for each lane.
     pub gathers: bool,
+    /// One thread runs a whole group, and changes between its sub-groups, of this size, only at barriers. A local atomic
+    /// then has only its own sub-group to fear. Lavapipe's takes a bus lock for each lane.
+    pub serial_sub_groups: Option<u32>,
     /// Half of a 64-bit shift is one instruction, which the driver does not find in a rotation's shifts and `or`.
     pub shifts_word_pairs: bool,
     /// Asked for exact arithmetic, the driver rounds a division of floats correctly, which takes six times as long.
@@ -17,7 +20,7 @@ pub struct Tuning {
     pub refines_division: bool,
     /// On AVX-512, the LLVM 15 of lavapipe 25 miscompiles a choice between `x` and a `copysign` of `x` by masks.
     pub adds_signs: bool,
-    /// A private array of up to this many elements is indexed with selects.
+    /// A private array of up to this many elements is indexed with selects. NVIDIA's driver does that itself.
     pub selected_elements: u32,
 }
 
@@ -27,10 +30,11 @@ impl Tuning {
         Self {
             ordered_sub_groups: is_lavapipe.then_some(target.sub_group_size),
             gathers: is_lavapipe,
+            serial_sub_groups: is_lavapipe.then_some(target.sub_group_size),
             shifts_word_pairs: target.vendor == Vendor::Nvidia,
             refines_division: target.vendor == Vendor::Nvidia,
             adds_signs: is_lavapipe,
-            selected_elements: 16,
+            selected_elements: if target.vendor == Vendor::Nvidia { 0 } else { 16 },
         }
     }
 }

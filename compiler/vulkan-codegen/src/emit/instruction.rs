@@ -31,9 +31,29 @@ fn int_op(opcode: Opcode) -> Option<IntOp> {
     })
 }
 
+/// LLVM makes `a * (b + c)` of `a * b + a * c`. Where `a * c` costs nothing, since `c` is 1 or `b` is that product, the
+/// sum is one instruction of a GPU and the product two. Gives `a`, `b` and `a * c`.
+fn distributed(product: llvm::Value) -> Option<[llvm::Value; 3]> {
+    let orders = |value: llvm::Value, opcode| {
+        let sides = if value.is_op(opcode) { 0..2 } else { 0..0 };
+        sides.map(move |side| (value.operand(side), value.operand(1 - side)))
+    };
+    let is_one = |value: llvm::Value| value == value.ty().const_int(1);
+    let factors = orders(product, Opcode::Mul).filter(|(a, _)| a.ty().scalar().int_bits() == Some(32));
+    let mut triples = factors.flat_map(|(a, sum)| orders(sum, Opcode::Add).map(move |(b, c)| (a, b, c)));
+    triples.find_map(|(a, b, c)| match is_one(c) {
+        true => Some([a, b, a]),
+        false => orders(b, Opcode::Mul).any(|factors| factors == (a, c)).then_some([a, b, b]),
+    })
+}
+
 impl Emitter<'_> {
     pub(super) fn compute(&self, value: llvm::Value) -> Result<Scalars> {
         use Opcode::*;
+        if let Some(terms) = distributed(value) {
+            let terms = terms.into_iter().map(|term| self.scalars(term)).collect::<Result<Vec<_>>>()?;
+            return Ok(lanewise(&terms, |x| self.b.add(self.b.mul(x[0], x[1]), x[2])));
+        }
         let Some(opcode) = value.opcode() else { return unsupported(value) };
         match opcode {
             Alloca => self.scalars(value),

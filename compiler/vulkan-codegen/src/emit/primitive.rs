@@ -10,7 +10,6 @@
 //! | `barrier(flags, scope)`, `sub_group_barrier(flags, scope)`, `fence(flags, order, scope)` | As in OpenCL C. |
 //! | `image_fetch`, `image_sample`, `image_read`, `image_write` | See [`super::image`]. |
 
-use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, Scope, StorageClass};
 use trefoil_llvm as llvm;
 use trefoil_protocol::{CompileError, Isa, vulkan};
@@ -58,7 +57,7 @@ impl Emitter<'_> {
             "input" => return Ok(self.input(constant_argument(call, 0)?, &types_of(call.ty())?)),
             "local_base" => return self.scalars(call),
             "local_id" => self.local_id(dimension()?),
-            "group_id" => self.built_in(BuiltIn::WorkgroupId, 3)[dimension()?],
+            "group_id" => self.b.built_in(BuiltIn::WorkgroupId, 3)[dimension()?],
             "block_size" => self.block_size(dimension()?),
             "sub_group_id" => self.sub_group_built_in(BuiltIn::SubgroupId),
             "sub_group_local_id" => self.sub_group_built_in(BuiltIn::SubgroupLocalInvocationId),
@@ -67,25 +66,15 @@ impl Emitter<'_> {
         }])
     }
 
-    fn built_in(&self, which: BuiltIn, lanes: u32) -> Scalars {
-        let (b, ty) = (self.b, self.b.vector_type(Ty::I32, lanes));
-        let variable = b.once("built-in", [which as u32, 0], || {
-            let variable = b.global(StorageClass::Input, ty);
-            b.decorate(variable, Decoration::BuiltIn, &[which as u32]);
-            variable
-        });
-        b.decompose(b.raw(Op::Load, ty, vec![Operand::IdRef(variable)]), Ty::I32, lanes)
-    }
-
     fn sub_group_built_in(&self, which: BuiltIn) -> Value {
         self.b.require(Capability::GroupNonUniform);
-        self.built_in(which, 1)[0]
+        self.b.built_in(which, 1)[0]
     }
 
     fn local_id(&self, dimension: usize) -> Value {
         let b = self.b;
         let (Some(lanes), Some(block)) = (self.memory.tuning.ordered_sub_groups, self.interface.block) else {
-            return self.built_in(BuiltIn::LocalInvocationId, 3)[dimension];
+            return self.b.built_in(BuiltIn::LocalInvocationId, 3)[dimension];
         };
         let coordinate = |index| {
             let rows = b.int_op(IntOp::UDiv, index, b.u32(block[..dimension].iter().product()));
@@ -118,11 +107,11 @@ impl Emitter<'_> {
     /// The address of this invocation's part of the scratch memory, whose own address ends the launch block.
     pub(super) fn own_scratch(&self) -> Value {
         let b = self.b;
-        let (group, groups) = (self.built_in(BuiltIn::WorkgroupId, 3), self.built_in(BuiltIn::NumWorkgroups, 3));
+        let (group, groups) = (self.b.built_in(BuiltIn::WorkgroupId, 3), self.b.built_in(BuiltIn::NumWorkgroups, 3));
         let number =
             (0..3).rfold(b.u32(0), |outer, dimension| b.add(b.mul(outer, groups[dimension]), group[dimension]));
         let first = (0..3).fold(number, |product, dimension| b.mul(product, self.block_size(dimension)));
-        let index = b.resize(b.add(first, self.built_in(BuiltIn::LocalInvocationIndex, 1)[0]), Ty::I64);
+        let index = b.resize(b.add(first, self.b.built_in(BuiltIn::LocalInvocationIndex, 1)[0]), Ty::I64);
         let base = self.input(self.interface.input_bytes - 8, &[Ty::I64])[0];
         b.add(base, b.mul(index, u64::from(self.memory.layout.scratch_bytes)))
     }

@@ -1,7 +1,7 @@
 //! Everything outside the function: capabilities, types, constants, decorations and global variables.
 
 use rspirv::dr::{self, Operand};
-use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Ty, Value, instruction};
@@ -151,6 +151,17 @@ impl Builder {
         let id = self.declare_distinct(Op::Variable, Some(self.pointer_type(class, pointee)), vec![class.into()]);
         self.declarations.borrow_mut().globals.push(id);
         id
+    }
+
+    /// Loads an input of so many 32-bit integers.
+    pub fn built_in(&self, which: BuiltIn, lanes: u32) -> Vec<Value> {
+        let ty = self.vector_type(Ty::I32, lanes);
+        let variable = self.once("built-in", [which as u32, 0], || {
+            let variable = self.global(StorageClass::Input, ty);
+            self.decorate(variable, Decoration::BuiltIn, &[which as u32]);
+            variable
+        });
+        self.decompose(self.raw(Op::Load, ty, vec![Operand::IdRef(variable)]), Ty::I32, lanes)
     }
 
     /// A new specialisation constant.

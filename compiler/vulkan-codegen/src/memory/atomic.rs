@@ -39,6 +39,10 @@ impl Memory<'_> {
 
     /// Gives the old value.
     pub fn atomic_update(&self, pointer: Pointer, op: AtomicOp, value: Value, atomicity: Atomicity) -> Value {
+        let by_lanes = || self.update_by_lanes(pointer, value, |old, value| combine(self.b, op, old, value));
+        if let Some(old) = (atomicity.order == Ordering::Monotonic).then(by_lanes).flatten() {
+            return old;
+        }
         let mut float_sums = [Ty::F32, Ty::Float(64)].into_iter().zip(self.float_atomic_add);
         let is_float_sum = op == AtomicOp::FAdd && float_sums.any(|offered| offered == (value.ty, true));
         let (b, update) = (self.b, |old| combine(self.b, op, old, value));

@@ -9,6 +9,7 @@ mod global;
 pub mod layout;
 pub mod ordering;
 pub mod provenance;
+mod serial;
 
 pub use access::{Access, Memory, Pointer};
 pub use address::{Address, space_of, to_generic};
