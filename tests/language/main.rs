@@ -5,6 +5,7 @@ mod data;
 mod diagnostics;
 mod dialect;
 mod limits;
+mod switches;
 mod work_items;
 
 use trefoil_tests::*;

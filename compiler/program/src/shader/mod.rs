@@ -4,6 +4,7 @@ mod access;
 mod address;
 mod arguments;
 mod batch;
+mod choices;
 mod coarsen;
 mod contraction;
 mod copy;
@@ -37,6 +38,7 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     let module = kernel.module();
     let variables = data::Layout::of_variables(module)?;
     let flags = flags::recorded(module);
+    choices::flatten(module);
     let mut entry = entry::Entry::new(kernel, specialization);
     arguments::call_kernel(&entry, kernel);
     trace.stage("load", module)?;
