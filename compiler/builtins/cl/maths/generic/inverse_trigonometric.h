@@ -25,7 +25,7 @@ RAW T __atan_reduced(T a) { return odd(ODD_POLYNOMIAL(a, ATAN_TAIL), a); }
 
 RAW T atan(T x) {
     T a = absolute(x), arc = __atan_reduced(a > 1 ? rough_quotient(1, a < 0x1p60f ? a : 0x1p60f) : a);
-    return with_sign(a > 1 ? PI / 2 - arc : arc, x);
+    return with_sign(a > 1 ? PIECE(0, HALF_PI) - (arc - PIECE(1, HALF_PI)) : arc, x);
 }
 
 // The functions below are not RAW, so their denormal quotients and products are right.
