@@ -83,7 +83,7 @@ fn threads_share_a_count() {
 #[test]
 fn objects_that_come_and_go_leave_the_process_as_it_was() {
     let rounds = std::env::var("CYCLES").map_or(6000, |text| text.parse().unwrap());
-    assert_flat(rounds, 1024, || {
+    assert_heap_flat(rounds, 1024, || {
         let (scene, mut round) = (Scene::default(), 0);
         move || {
             // Work in flight takes a few MiB, which would hide a leak.
@@ -104,7 +104,7 @@ fn objects_that_come_and_go_leave_the_process_as_it_was() {
 
 #[test]
 fn contexts_that_come_and_go_leave_the_process_as_it_was() {
-    assert_flat(450, 2048, || {
+    assert_heap_flat(450, 2048, || {
         || {
             let scene = Scene::default();
             scene.fill().run(&[1]);

@@ -33,7 +33,7 @@ pub use child::{ChildOutput, in_child};
 pub use command_buffer::CommandBuffer;
 pub use context::{Cl, devices, extension_symbol, platform};
 pub use event::Event;
-pub use growth::{assert_flat, process_status};
+pub use growth::{assert_flat, assert_heap_flat, process_status};
 pub use kernel::{Argument, Kernel, Local, Null, Range, Value};
 pub use opencl_sys::*;
 pub use program::{BuildFailure, Program};

@@ -15,6 +15,7 @@ pub const SOURCE: &CStr = c"kernel void plain(global int *p, int n, local int *l
 pub const MOST_BYTES: usize = 4096;
 /// Enough for any rectangle of honest origins, extents and pitches.
 const HOST_BYTES: usize = 4 << 20;
+const MUTABLE: [u64; 3] = [CL_COMMAND_BUFFER_FLAGS_KHR, CL_COMMAND_BUFFER_MUTABLE_KHR, 0];
 const KEPT_PER_KIND: usize = 6;
 
 pub struct Objects {
@@ -53,7 +54,12 @@ impl Objects {
         let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_INT8 };
         let image = || create!(clCreateImage2D(context, 0, &format, 16, 16, 0, null_mut()));
         let kernel = |name: &CStr| create!(clCreateKernel(program.raw(), name.as_ptr()));
+        let (recording, recorded) = (cl.command_buffer(&MUTABLE), program.kernel("plain"));
+        let command = recording.try_launch(&recorded, &[4], &[], &[0]);
+        recording.finalise();
         let made = [
+            ("recording", Ok(recording.raw())),
+            ("command", command),
             ("platform", Ok(platform())),
             ("device", Ok(cl.device())),
             ("context", Ok(context)),
@@ -82,7 +88,7 @@ impl Objects {
             impostor: crate::scene::Scene::default().impostor().addr(),
             cl,
         };
-        std::mem::forget(program);
+        std::mem::forget((program, recording));
         objects
     }
 
@@ -90,7 +96,12 @@ impl Objects {
     pub fn live(&self, kind: &str, random: &mut fastrand::Rng) -> usize {
         let lasting = self.lasting.get(kind).and_then(|all| random.choice(all));
         let recent = self.recent.get(kind).and_then(|all| random.choice(all));
-        let preferred = if random.u8(..4) == 0 { recent.or(lasting) } else { lasting.or(recent) };
+        // The command buffer that stays takes no more commands.
+        let preferred = if random.u8(..4) < if kind == "recording" { 3 } else { 1 } {
+            recent.or(lasting)
+        } else {
+            lasting.or(recent)
+        };
         preferred.copied().unwrap_or(0)
     }
 
