@@ -285,3 +285,18 @@ fn damaged_modules_build_or_are_refused_without_a_crash() {
         }
     }
 }
+
+#[test]
+fn a_built_in_variable_may_be_in_constant_memory() {
+    let parts = Parts {
+        decorations: "OpDecorate %sizes BuiltIn GlobalSize",
+        declarations: "%constant = OpTypePointer UniformConstant %ulong3
+            %sizes = OpVariable %constant UniformConstant",
+        body: "%loaded = OpLoad %ulong3 %sizes
+            %size = OpCompositeExtract %ulong %loaded 0
+            %result = OpUConvert %uint %size",
+        ..Parts::default()
+    };
+    let results = parts.results();
+    assert_eq!(results, vec![results.len() as u32; results.len()]);
+}

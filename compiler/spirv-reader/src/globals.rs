@@ -31,7 +31,7 @@ impl Module {
 
     /// A variable's address is a constant. Built-in variables have none: see [`crate::function::Body`].
     pub fn declare_address(&mut self, variable: &Instruction) -> Result<()> {
-        if Space::of(variable.word(0)?)? != Space::Private {
+        if Space::of(variable.word(0)?)? != Space::Private && !self.is_decorated(variable.id(), Decoration::BuiltIn) {
             self.constants.insert(variable.id(), Constant::Address(self.global_name(variable.id()).into()));
         }
         Ok(())

@@ -122,7 +122,8 @@ impl Body<'_> {
     /// A built-in variable may be indexed and cast like any other, so each function that uses one fills a private
     /// copy from the work-item function. The optimiser removes the copy.
     pub fn copy_built_in_variable(&mut self, id: Word) -> Result<()> {
-        let ty = self.module.numeric(self.module.pointer_of(id)?.1)?;
+        let (space, ty) = self.module.pointer_of(id)?;
+        let ty = self.module.numeric(ty)?;
         let built_in = self.module.decoration(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
         let (name, result) = work_item_function(built_in)?;
         let mut value = "poison".to_owned();
@@ -138,8 +139,11 @@ impl Body<'_> {
                 value = self.step(format_args!("insertelement {ty} {value}, i{} {part}, i32 {lane}", ty.bits));
             }
         }
-        self.emit(format_args!("%v{id} = alloca {ty}"));
-        self.emit(format_args!("store {ty} {value}, ptr %v{id}"));
+        self.emit(format_args!("%copy{id} = alloca {ty}"));
+        self.emit(format_args!("store {ty} {value}, ptr %copy{id}"));
+        // Early translators declared these variables in constant memory.
+        let cast = if space as u8 == 0 { "bitcast" } else { "addrspacecast" };
+        self.emit(format_args!("%v{id} = {cast} ptr %copy{id} to ptr addrspace({})", space as u8));
         Ok(())
     }
 }
