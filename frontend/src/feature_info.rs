@@ -23,9 +23,10 @@ pub fn optional_features(device: &Device, name: cl_device_info, reply: Reply) ->
     let float_atomics = |feature| bits_if(device.has(feature), ALL_FP_ATOMICS);
     match name {
         CL_DEVICE_PIPE_SUPPORT => reply.flag(has_pipes),
-        // A pipe is only a pointer, and a reservation only a number, so neither limit is enforced. Each pipe that is
-        // used adds its own code, and NVIDIA's driver takes very long to compile a kernel with hundreds.
-        CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => reply.value(count_if(has_pipes, 64)),
+        // A pipe argument is a pointer like any other.
+        CL_DEVICE_MAX_PIPE_ARGS => reply.value(count_if(has_pipes, device.limits().max_constant_args)),
+        // A reservation is only a number, so this limit is not enforced.
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => reply.value(count_if(has_pipes, 64)),
         CL_DEVICE_PIPE_MAX_PACKET_SIZE => reply.value(count_if(has_pipes, pipe::MAX_PACKET_BYTES)),
 
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
