@@ -113,6 +113,18 @@ fn doubles_round_to_floats_in_every_mode() {
 }
 
 #[test]
+fn rounding_up_reaches_the_smallest_normal_float() {
+    let Some(mut check) = Checker::<f64>::new() else { return };
+    let normal = f32::smallest_normal();
+    check.on(
+        &[[normal.step(-1)]],
+        "convert_float_rtp(x) == FLT_MIN && convert_float_rtn(-x) == -FLT_MIN",
+        EXACT,
+        |_| 1.0,
+    );
+}
+
+#[test]
 fn a_cast_and_its_reverse_still_round() {
     if let (Some(mut check), Some(_)) = (Checker::<f32>::new(), Checker::<Half>::new()) {
         let normal = [[2049.0], [0.1], [-1e6]];

@@ -53,10 +53,11 @@ HELPER ushort to_half_bits(float x, Mode mode) {
 HELPER float to_float(double x, Mode mode) {
     float nearest = x;
     float stepped = as_float(as_uint(nearest) + step_between(mode, (double)nearest, x));
-    // A flushed result is no neighbour to step from.
-    return mode != ROUND && !__fact_keeps_denormals32() && __builtin_elementwise_abs(x) < FLT_MIN
-               ? __builtin_elementwise_copysign(0.0f, nearest)
-               : stepped;
+    double size = __builtin_elementwise_abs(x);
+    if (mode == ROUND || __fact_keeps_denormals32() || !(size < FLT_MIN)) return stepped;
+    // A flushed result is no neighbour to step from. Only what rounds up to the smallest normal float is left.
+    bool is_normal = size > 0x1.fffffcp-127 && step_from_nearest(mode, x < 0, false, true);
+    return __builtin_elementwise_copysign(is_normal ? FLT_MIN : 0.0f, nearest);
 }
 
 // Goes through a float that is rounded to odd, which the second rounding treats as it would the double.
