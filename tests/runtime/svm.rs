@@ -1,7 +1,8 @@
 //! Shared virtual memory, and buffers with device addresses.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use trefoil_tests::*;
 
@@ -78,6 +79,51 @@ fn a_first_program_takes_shared_pointers() {
         arrays[2].mapped(|sums| assert_same(&sums[..990], &Vec::from_iter(8..998), "the sums"));
         arrays[3].mapped(|bits| assert_same(&bits[..990], &Vec::from_iter((1..991).map(|i| i ^ 7)), "the bits"));
     });
+}
+
+#[test]
+fn a_kernel_sees_that_a_shared_pointer_is_null() {
+    let source = "kernel void k(global uint *out, global const uint *extra) { *out = extra ? 1 : 2; }";
+    for_each_grain(|cl, flags| {
+        let (kernel, out, extra) = (cl.kernel(source), cl.zeros::<u32>(1), Shared::<u32>::new(cl, flags, 1));
+        for (pointer, wanted) in [(extra.at(0), 1), (std::ptr::null_mut(), 2), (extra.at(0), 1)] {
+            set_pointer(kernel.arg(0, &out), 1, pointer);
+            kernel.run(&[1]);
+            assert_eq!(out.read(), [wanted]);
+        }
+    });
+}
+
+#[test]
+fn a_running_kernel_reads_what_the_host_has_released() {
+    let source = "kernel void k(global uint *out, global uint *words) {
+        global atomic_uint *ready = (global atomic_uint *)words;
+        uint sum = 0;
+        do {
+            if (!atomic_load_explicit(ready, memory_order_acquire, memory_scope_all_svm_devices)) continue;
+            sum += words[1];
+        } while (!sum);
+        *out = sum;
+    }";
+    let cl = Cl::new();
+    if cl.device_info(CL_DEVICE_SVM_CAPABILITIES).value::<u64>() & CL_DEVICE_SVM_ATOMICS == 0 {
+        return;
+    }
+    let words = Shared::<AtomicU32>::new(&cl, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, 2);
+    // SAFETY: the host may use fine-grained memory at any time.
+    let [ready, value] = unsafe { &*words.start.cast::<[AtomicU32; 2]>() };
+    let (kernel, out) = (cl.kernel_with(source, "-cl-std=CL3.0"), cl.zeros::<u32>(1));
+    set_pointer(kernel.arg(0, &out), 1, words.at(0));
+    for wanted in 2..5 {
+        ready.store(0, Ordering::Relaxed);
+        value.store(1, Ordering::Relaxed);
+        kernel.run(&[1]);
+        cl.flush();
+        std::thread::sleep(Duration::from_millis(100));
+        value.store(wanted, Ordering::Relaxed);
+        ready.store(1, Ordering::Release);
+        assert_eq!(out.read(), [wanted]);
+    }
 }
 
 /// A list that goes back and forth between two allocations, of which the kernel's argument names only one.

@@ -35,6 +35,7 @@ pub(crate) enum Slot {
     /// A kernel keeps no memory alive: applications hold kernels for long, and expect a release to free.
     Buffer(Weak<Buffer>),
     Image(Weak<Image>),
+    /// Never 0, since a variant takes it to be no null pointer.
     Address(u64, SmallVec<[Weak<Buffer>; 1]>),
     Local(u64),
     Queue(Arc<Queue>),
@@ -68,7 +69,7 @@ impl Args {
                 slot.set_value(bytes) && shapes_code
             }
             (ArgKind::Sampler, Arg::Sampler(bits)) => slot.set_value(&bits.to_le_bytes()),
-            (ArgKind::Global | ArgKind::Constant, Arg::Buffer(None)) => {
+            (ArgKind::Global | ArgKind::Constant, Arg::Buffer(None) | Arg::Address(0, _)) => {
                 !matches!(std::mem::replace(slot, Slot::NullBuffer), Slot::NullBuffer)
             }
             (ArgKind::Global | ArgKind::Constant | ArgKind::Pipe { .. }, Arg::Buffer(Some(buffer))) => {

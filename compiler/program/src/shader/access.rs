@@ -54,12 +54,14 @@ pub fn analyze(entry: &Entry) -> Accesses {
     }
     let is_distinct = |index: usize| matches!(entry.fact(index as u32), ArgFact::Buffer { distinct: true, .. });
     let is_written = |index: usize| args[index].contains(Access::WRITE);
-    let shared_is_written = (0..args.len()).any(|index| is_written(index) && !is_distinct(index));
+    let is_plain = |load: Value| !load.is_volatile() && load.ordering() == Ordering::NotAtomic;
+    // The host may write shared virtual memory while the kernel waits for its word.
+    let may_wait = loads.keys().any(|&load| !is_plain(load));
+    let shared_is_written = may_wait || (0..args.len()).any(|index| is_written(index) && !is_distinct(index));
     let is_steady = |origin: &Origin| match *origin {
         Origin::Arg(index) => !is_written(index) && (is_distinct(index) || !shared_is_written),
         _ => false,
     };
-    let is_plain = |load: Value| !load.is_volatile() && load.ordering() == Ordering::NotAtomic;
     loads.retain(|&load, origins| is_plain(load) && origins.iter().all(is_steady));
     Accesses { args, other: unknown | variables, invariant_loads: loads.into_keys().collect() }
 }
