@@ -341,10 +341,10 @@ impl Recorder {
     }
 
     fn dispatch_all(&mut self, launch: &mut Launch) -> Result<()> {
+        let first_serial = self.open.serial;
         if launch.timer.is_some() {
             self.stamp(Stamp::TimerStarted)?;
         }
-        let first_serial = self.open.serial;
         for dispatch in &launch.dispatches {
             let (before, after) = (self.open.load.expected, self.open.load.expected + dispatch.expected);
             if self.is_full() || (before >= WORTH_QUEUING && after > MAX_BATCH_TIME) {

@@ -186,6 +186,10 @@ impl Scheduler {
 
     fn record(&self, mut state: MutexGuard<'_, State>, job: &mut Job) -> Result<Outcome> {
         let serial = state.recorder.record(job);
+        self.after_recording(state, serial)
+    }
+
+    fn after_recording(&self, mut state: MutexGuard<'_, State>, serial: Result<Serial>) -> Result<Outcome> {
         if std::mem::take(&mut state.is_worker_asleep) {
             self.worker_wanted.notify_one();
         }
@@ -200,12 +204,14 @@ impl Scheduler {
 
     /// Ends a blocking write as soon as its data is captured, so that it can share a batch with what follows.
     fn write_early(&self, mut state: MutexGuard<'_, State>, job: &mut Job) -> Result<Outcome> {
-        let open = &state.recorder.open;
-        state.early_writes = (open.serial, open.load.commands + 1);
         let event = job.event.take();
-        let recorded = self.record(state, job);
+        let serial = state.recorder.record(job);
         job.event = event;
-        recorded?;
+        // Only now is its batch known, since recording may have ended the open one.
+        if let Ok(serial) = serial {
+            state.early_writes = (serial, state.recorder.open.load.commands);
+        }
+        self.after_recording(state, serial)?;
         job.end(Status::Complete);
         Ok(Outcome::Ended)
     }

@@ -128,7 +128,9 @@ impl Scheduler {
 
     /// The last of the device's other queues has gone, unless a new one has come since.
     fn join_device_again(&self) {
-        self.state.lock().is_alone = self.engine.queue_count() == 1;
+        // Counted under the lock, so that a queue that joins now clears the flag afterwards.
+        let mut state = self.state.lock();
+        state.is_alone = self.engine.queue_count() == 1;
     }
 }
 

@@ -51,6 +51,44 @@ fn a_minute_of_work_reaches_the_device_in_short_batches() {
     assert!(dispatches.iter().all(|&count| count * each <= Duration::from_millis(100)), "{dispatches:?}");
 }
 
+#[test]
+fn a_batch_that_runs_out_of_timestamps_loses_no_barrier() {
+    let (context, watch) = watched::context();
+    let (queue, buffer) = (queue(&context, true).unwrap(), Buffer::new(context, 64, Contents::Undefined).unwrap());
+    // Batches grow long only behind a busy device.
+    let stall = watch.stall.write();
+    for number in 0..2000 {
+        let (pipeline, expected) = (Arc::new(watched::Logged), Duration::from_nanos(1));
+        let launch = Launch {
+            dispatches: smallvec![Dispatch { pipeline, groups: [1; 3], inputs: smallvec![], expected }],
+            uses: smallvec![Use::new(buffer.clone(), Access::all())],
+            timer: Some(Box::new(drop)),
+            ..Launch::default()
+        };
+        queue.enqueue(Command::Launch(launch), Enqueue { want_event: number % 4 == 0, ..Enqueue::default() }).unwrap();
+    }
+    drop(stall);
+    queue.finish().unwrap();
+    assert_eq!(watch.batches.lock().concat().into_iter().max(), Some(1));
+}
+
+#[test]
+fn a_new_queue_sees_the_last_of_any_number_of_blocking_writes() {
+    for count in 1..40u8 {
+        let (context, _) = watched::context();
+        let buffer = Buffer::new(context.clone(), 1, Contents::Undefined).unwrap();
+        let run = |queue: &Arc<Queue>, command: fn(Transfer) -> Command, mut byte: u8| {
+            // SAFETY: the command blocks.
+            let transfer = Transfer::linear(buffer.clone(), 0, unsafe { HostRange::new(&raw mut byte, 1) });
+            queue.enqueue(command(transfer), Enqueue { blocking: true, ..Enqueue::default() }).unwrap();
+            byte
+        };
+        let first = queue(&context, false).unwrap();
+        (1..=count).for_each(|byte| _ = run(&first, Command::Write, byte));
+        assert_eq!(run(&queue(&context, false).unwrap(), Command::Read, 0), count);
+    }
+}
+
 const BYTES: usize = 1200 << 10;
 
 /// What a run of commands leaves to check, whether or not it came to its end.

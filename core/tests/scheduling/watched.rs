@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use trefoil_core::{Context, Platform};
 use trefoil_pipe::*;
 
@@ -16,6 +16,8 @@ pub struct Watch {
     /// The fault is the loss of the device. Otherwise one call runs out of memory.
     pub loses_device: AtomicBool,
     is_lost: AtomicBool,
+    /// While this is locked for writing, no batch is seen to complete.
+    pub stall: RwLock<()>,
     /// For each batch, the dispatches between its barriers.
     pub batches: Mutex<Vec<Vec<u32>>>,
 }
@@ -170,11 +172,12 @@ impl Stream for Watched<Open> {
 
 impl Timeline for Watched<Arc<dyn Timeline>> {
     fn completed(&self) -> Serial {
-        self.inner.completed()
+        if self.watch.stall.is_locked_exclusive() { 0 } else { self.inner.completed() }
     }
 
     /// A device that is really lost has stopped, so this one is let finish before it is reported.
     fn wait(&self, serial: Serial, timeout: Duration) -> Result<bool> {
+        drop(self.watch.stall.read());
         let result = self.inner.wait(serial, timeout);
         if self.watch.is_lost.load(SeqCst) { Err(Error::DeviceLost) } else { result }
     }
