@@ -49,13 +49,23 @@ fn a_released_queue_finishes_its_work_and_ends_its_thread() {
             let names = names.filter_map(|task| std::fs::read_to_string(task.path().join("comm")).ok());
             names.filter(|name| name.starts_with("trefoil-queue")).count()
         };
-        (0..100).for_each(|index| drop(fill(index)));
+        (0..98).for_each(|index| drop(fill(index)));
+        // Out of order, a command and a barrier that stood aside must not keep their queue.
+        for index in 98..100 {
+            let (queue, gate) = (cl.with_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), cl.user_event());
+            let filled = queue.start_fill(&buffer, index, 1, &[1], &[&gate]);
+            if index == 99 {
+                enqueue!(clEnqueueBarrierWithWaitList(queue.queue())).unwrap();
+            }
+            gate.set_status(CL_COMPLETE);
+            filled.wait();
+        }
         let deadline = Instant::now() + Duration::from_secs(30);
-        while driver_threads() > 1 {
-            assert!(Instant::now() < deadline, "{} queues still have a thread", driver_threads());
+        // A thread has its name only once it has started, so the count alone may be low too early.
+        while buffer.read() != [1; 100] || driver_threads() > 1 {
+            assert!(Instant::now() < deadline, "{} threads are left, and {:?}", driver_threads(), buffer.read());
             std::thread::sleep(Duration::from_millis(5));
         }
-        assert_eq!(buffer.read(), [1; 100]);
     });
 }
 

@@ -1,21 +1,22 @@
 //! What an out-of-order queue adds: a command that waits for the host stands aside, and later ones pass it. Commands
 //! that can run go to the same scheduler as in any queue, where those without a conflict overlap anyway.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 use super::job::Job;
 use super::{Command, Event, Scheduler};
 
+/// Events keep their queue alive, so it must not keep them. A job holds its own for as long as it stands aside.
 #[derive(Default)]
 pub(super) struct Unordered {
     /// The events of commands that stand aside, and of some that no longer do.
-    aside: Vec<Arc<Event>>,
+    aside: Vec<Weak<Event>>,
     /// The length of that list at which it is next tidied.
     tidy_at: usize,
     /// The last barrier that stood aside.
-    barrier: Option<Arc<Event>>,
+    barrier: Weak<Event>,
 }
 
 /// Each event that the jobs wait for holds this until it ends, and the last hands them to the scheduler.
@@ -41,34 +42,33 @@ pub(super) fn set_aside(scheduler: &Arc<Scheduler>, jobs: Vec<Job>, waits: &[Arc
 }
 
 /// Once a command has been recorded, the scheduler puts all later ones behind it.
-fn is_aside(event: &Event) -> bool {
-    event.position().is_none() && !event.known_status().has_ended()
+fn if_aside(event: &Weak<Event>) -> Option<Arc<Event>> {
+    event.upgrade().filter(|event| event.position().is_none() && !event.known_status().has_ended())
 }
 
 impl Unordered {
     /// The queue's own commands that a new one has to follow, although its wait list does not name them.
     pub(super) fn implied_waits(&mut self, command: &Command, waits: &[Arc<Event>]) -> Vec<Arc<Event>> {
-        self.barrier.take_if(|barrier| !is_aside(barrier));
         if matches!(command, Command::Join | Command::Barrier) && waits.is_empty() {
             return self.aside();
         }
-        self.barrier.iter().cloned().collect()
+        if_aside(&self.barrier).into_iter().collect()
     }
 
     pub(super) fn aside(&mut self) -> Vec<Arc<Event>> {
-        self.aside.retain(|event| is_aside(event));
-        self.aside.clone()
+        let events: Vec<_> = self.aside.drain(..).filter_map(|event| if_aside(&event)).collect();
+        self.aside.extend(events.iter().map(Arc::downgrade));
+        events
     }
 
     /// Notes that the command of this event stands aside.
     pub(super) fn add(&mut self, command: &Command, event: &Arc<Event>) {
         if self.aside.len() >= self.tidy_at {
-            self.aside.retain(|event| is_aside(event));
-            self.tidy_at = 2 * self.aside.len() + 16;
+            self.tidy_at = 2 * self.aside().len() + 16;
         }
-        self.aside.push(event.clone());
+        self.aside.push(Arc::downgrade(event));
         if matches!(command, Command::Barrier) {
-            self.barrier = Some(event.clone());
+            self.barrier = Arc::downgrade(event);
         }
     }
 }
