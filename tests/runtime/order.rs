@@ -99,6 +99,20 @@ fn a_queue_made_after_a_blocking_write_sees_it() {
 }
 
 #[test]
+fn a_command_is_complete_once_another_queue_has_waited_for_it() {
+    with_each_memory(|| {
+        let first = Cl::new();
+        let (second, buffer, kernel) = (first.with_queue(0), first.zeros::<u32>(64), first.kernel(ADD));
+        kernel.args(&[&buffer, &1]);
+        for _ in 0..200 {
+            let launch = kernel.launch(Range { global: &[64], ..Range::NONE });
+            second.marker(&[&launch]).wait();
+            assert_eq!(launch.status(), CL_COMPLETE);
+        }
+    });
+}
+
+#[test]
 fn times_follow_each_other_on_the_hosts_clock() {
     with_each_memory(|| {
         let cl = Cl::new().with_queue(CL_QUEUE_PROFILING_ENABLE);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use trefoil_pipe::{Serial, host_time_ns};
@@ -128,7 +129,16 @@ impl Event {
         self.end(Status::from_code(code))
     }
 
+    /// Never behind the device, so a command is complete once one that waited for it is.
     pub fn status(&self) -> Status {
+        let status = self.recent_status();
+        let has_run =
+            |at: Position<'_>| at.scheduler.progress.timeline.wait(at.serial, Duration::ZERO).unwrap_or(false);
+        if status == Status::Submitted && self.position().is_some_and(has_run) { self.recent_status() } else { status }
+    }
+
+    /// It may lag behind the device while another thread is asking that.
+    pub(super) fn recent_status(&self) -> Status {
         match self.position() {
             Some(at) if !self.known_status().has_ended() => {
                 at.scheduler.retire();

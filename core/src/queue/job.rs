@@ -62,7 +62,7 @@ impl<'a> Readiness<'a> {
             let position = event.position();
             // Hazards order the commands of one scheduler.
             let is_own = position.as_ref().is_some_and(|at| std::ptr::eq(&**at.scheduler, scheduler));
-            match (if is_own { event.known_status() } else { event.status() }, position) {
+            match (if is_own { event.known_status() } else { event.recent_status() }, position) {
                 (Status::Failed(code), _) => {
                     return Self::Failed(error!(
                         ExecStatusErrorForEventsInWaitList,
