@@ -116,12 +116,15 @@ fn doubles_round_to_floats_in_every_mode() {
 fn rounding_up_reaches_the_smallest_normal_float() {
     let Some(mut check) = Checker::<f64>::new() else { return };
     let normal = f32::smallest_normal();
-    check.on(
-        &[[normal.step(-1)]],
-        "convert_float_rtp(x) == FLT_MIN && convert_float_rtn(-x) == -FLT_MIN",
-        EXACT,
-        |_| 1.0,
-    );
+    let largest_denormal = f64::from(f32::MIN_POSITIVE.step(-1));
+    let input = [largest_denormal.step(1), (largest_denormal + normal) / 2.0, normal.step(-1), normal].map(|x| [x]);
+    for options in ["", "-cl-denorms-are-zero"] {
+        check.options = options;
+        check.on(&input, "as_uint(convert_float_rtp(x))", EXACT, |_| f32::MIN_POSITIVE.to_bits().into());
+        check.on(&input, "as_uint(convert_float_rtn(-x))", EXACT, |_| (-f32::MIN_POSITIVE).to_bits().into());
+        check.on(&input, "convert_float_rtz(x) < FLT_MIN", EXACT, |[x]| (x < normal).into());
+        check.on(&[[largest_denormal]], "convert_float_rtp(x) < FLT_MIN", EXACT, |_| 1.0);
+    }
 }
 
 #[test]

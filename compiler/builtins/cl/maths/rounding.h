@@ -54,10 +54,11 @@ HELPER float to_float(double x, Mode mode) {
     float nearest = x;
     float stepped = as_float(as_uint(nearest) + step_between(mode, (double)nearest, x));
     double size = __builtin_elementwise_abs(x);
-    if (mode == ROUND || __fact_keeps_denormals32() || !(size < FLT_MIN)) return stepped;
+    if (mode == ROUND || float_denormals() || !(size < FLT_MIN)) return stepped;
     // A flushed result is no neighbour to step from. Only what rounds up to the smallest normal float is left.
-    bool is_normal = size > 0x1.fffffcp-127 && step_from_nearest(mode, x < 0, false, true);
-    return __builtin_elementwise_copysign(is_normal ? FLT_MIN : 0.0f, nearest);
+    bool is_negative = as_long(x) < 0;
+    bool is_normal = size > 0x1.fffffcp-127 && step_from_nearest(mode, is_negative, false, true);
+    return as_float((is_normal ? as_uint(FLT_MIN) : 0) | (uint)is_negative << 31);
 }
 
 // Goes through a float that is rounded to odd, which the second rounding treats as it would the double.
