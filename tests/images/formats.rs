@@ -152,6 +152,20 @@ fn every_way_to_read_srgb_gives_the_same_bits() {
 }
 
 #[test]
+fn srgb_alpha_is_rounded_to_the_nearest_even_byte() {
+    let cl = Cl::new();
+    let ties = (0..255u8).map(|byte| ((f32::from(byte) + 0.5) / 255.0).to_bits());
+    let colours: Vec<_> = ties.flat_map(|tie| [tie - 1, tie, tie + 1]).map(|alpha| [0, 0, 0, alpha]).collect();
+    let wanted: Vec<_> = colours.iter().map(|it| (f32::from_bits(it[3]) * 255.0).round_ties_even() as u8).collect();
+    let (mut kernels, size) = (Kernels::new(&cl, Shape::D2, "write"), [colours.len(), 1, 1]);
+    for format in supported(&cl, CL_MEM_WRITE_ONLY, Shape::D2).into_iter().filter(|format| format.is_srgb()) {
+        let image = Image::new(&cl, CL_MEM_WRITE_ONLY, Shape::D2, format, size, &vec![0; 4 * colours.len()]);
+        kernels.run(&image, &colours);
+        assert_eq!(Vec::from_iter(image.read().chunks(4).map(|texel| texel[3])), wanted, "{format:x?}");
+    }
+}
+
+#[test]
 fn a_fill_converts_its_colour_to_every_format() {
     for_images(CL_MEM_READ_ONLY, "", |_, image, _, colours| {
         for (at, &colour) in texels(image.size).zip(&colours[..20]) {

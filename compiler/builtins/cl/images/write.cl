@@ -10,8 +10,11 @@ HELPER uint4 saturate(Image image, uint4 colour) {
     return as_uint4(MIN(MAX(as_int4(colour), ~most_signed), most_signed));
 }
 
-HELPER float3 to_srgb(float3 linear) {
-    return linear <= 0.0031308f ? linear * 12.92f : rough_power(linear, 1.0f / 2.4f) * 1.055f - 0.055f;
+// Already rounded to eight bits: alpha must go to the nearest even value, and NVIDIA's store is not exact near a tie.
+HELPER float4 to_srgb(float4 colour) {
+    float3 linear = colour.xyz;
+    colour.xyz = linear <= 0.0031308f ? linear * 12.92f : rough_power(linear, 1.0f / 2.4f) * 1.055f - 0.055f;
+    return __builtin_elementwise_rint(colour * 255) * (1.0f / 255);
 }
 
 BUILTIN void __write_texel(Image image, int shape, int kind, int3 at, uint4 colour) {
@@ -20,7 +23,7 @@ BUILTIN void __write_texel(Image image, int shape, int kind, int3 at, uint4 colo
         colour = saturate(image, colour);
     } else if (has(image, NORMALIZED)) {
         colour = as_float4(colour) == as_float4(colour) ? colour : 0;
-        if (has(image, SRGB)) colour.xyz = as_uint3(to_srgb(as_float3(colour.xyz)));
+        if (has(image, SRGB)) colour = as_uint4(to_srgb(as_float4(colour)));
     }
     uint4 texel = swizzle(image, WRITE_SWIZZLE, kind, colour);
     ON_VIEW(__trefoil_image_write, texel);
