@@ -8,16 +8,16 @@ use trefoil_pipe::{Adapter, Caps, HostRange, Placement};
 
 use crate::image::Slots;
 use crate::memory::{Block, PinnedRanges, Pool, Rect};
-use crate::queue::{Command, DeviceWork, SMALL_BYTES, Scheduler, Transfer};
+use crate::queue::{Command, DeviceWork, SMALL_BYTES, Scheduler, Transfer, callbacks};
 use crate::{Result, process};
 
 static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
 
-/// Waits until no queue has anything that it could run, or the time is up.
+/// Waits until no queue has anything that it could run and the callbacks have returned, or the time is up.
 pub(crate) fn wait_until_quiet(deadline: Instant) {
     let engines = ENGINES.lock().clone();
     let is_quiet = || engines.iter().flat_map(|engine| engine.schedulers()).all(|scheduler| scheduler.is_quiet());
-    while !is_quiet() && Instant::now() < deadline {
+    while !(is_quiet() && callbacks::are_quiet()) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
     }
 }

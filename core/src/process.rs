@@ -1,5 +1,7 @@
 //! Living inside someone else's process: its forks, its signals and its exit.
 
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -82,14 +84,43 @@ impl Drop for Busy {
     }
 }
 
-/// Has an exit wait, for a while, until the driver's threads have left the backends. Exit handlers run newest first, so
-/// this is called after a backend has loaded or started something.
-pub(crate) fn watch_exit() {
-    extern "C" fn at_exit() {
-        wait_for_background(true);
+/// Drops what may own objects of a backend, on one of the driver's threads. An exiting process keeps it instead.
+pub(crate) fn drop_unless_exiting<T>(value: T) {
+    match Busy::begin() {
+        Some(_busy) => drop(value),
+        None => std::mem::forget(value),
     }
-    // SAFETY: the library is never unloaded, and the handler does not exit.
-    unsafe { libc::atexit(at_exit) };
+}
+
+// The C++ ABI's `atexit`, whose handlers can be taken back by their owner.
+unsafe extern "C" {
+    fn __cxa_atexit(handler: extern "C" fn(*mut c_void), argument: *mut c_void, owner: *mut c_void) -> c_int;
+    fn __cxa_finalize(owner: *mut c_void);
+}
+
+/// Has an exit wait, for a while, until the driver's threads have left the backends. Exit handlers run newest first, so
+/// this is called after a backend has loaded or started something. Each call moves the one handler to the front.
+pub(crate) fn watch_exit() {
+    static OWNER: Mutex<()> = Mutex::new(());
+    // Taking a handler back also runs it.
+    thread_local!(static IS_MOVING: Cell<bool> = const { Cell::new(false) });
+    extern "C" fn at_exit(_: *mut c_void) {
+        if !IS_MOVING.get() {
+            wait_for_background(true);
+        }
+    }
+    if is_forked_child() || BACKGROUND.lock().is_exiting {
+        return;
+    }
+    let (_moving, owner) = (OWNER.lock(), (&raw const OWNER).cast_mut().cast());
+    IS_MOVING.set(true);
+    // SAFETY: the owner is only compared, and has no other handler. The library is never unloaded, and the handler
+    // does not exit.
+    unsafe {
+        __cxa_finalize(owner);
+        __cxa_atexit(at_exit, ptr::null_mut(), owner);
+    }
+    IS_MOVING.set(false);
 }
 
 /// The same for an exit from the calling thread, and ahead of all exit handlers: a backend that is at work may still
@@ -100,6 +131,8 @@ pub(crate) fn watch_thread_end() {
         fn drop(&mut self) {
             // SAFETY: these calls have no conditions.
             wait_for_background(unsafe { libc::gettid() == libc::getpid() });
+            // Any other thread may be exiting or just ending. If it is exiting, the newest handler runs next.
+            watch_exit();
         }
     }
     thread_local!(static WATCH: Watch = const { Watch });

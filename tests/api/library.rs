@@ -1,9 +1,11 @@
 //! What the shared library is to the process that loads it.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::mem::zeroed;
 use std::process::Command;
+use std::ptr::null_mut;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use trefoil_tests::*;
 
@@ -99,4 +101,26 @@ fn exit_with_work_in_flight_and_releases_after_it_are_harmless() {
         LATE.lock().unwrap().push((kernel, data, never));
     });
     assert!(output.stdout.ends_with("all released\n") && output.stderr.is_empty(), "{output:?}");
+}
+
+/// The libraries under the driver add exit handlers whenever they first use a static object.
+#[test]
+fn exit_from_any_thread_ends_background_work_before_the_newest_handler() {
+    extern "C" fn slow_callback(_: cl_event, _: cl_int, _: *mut c_void) {
+        std::thread::sleep(Duration::from_millis(100));
+        println!("callback");
+    }
+    extern "C" fn newest_handler() {
+        println!("handler");
+    }
+    let output = in_child(&[], || {
+        let cl = Cl::new();
+        let gate = cl.user_event();
+        let marker = cl.marker(&[&gate]);
+        assert_eq!(call!(clSetEventCallback(marker.raw(), CL_COMPLETE, Some(slow_callback), null_mut())), CL_SUCCESS);
+        gate.set_status(CL_COMPLETE);
+        // SAFETY: the function lives as long as the process.
+        unsafe { libc::atexit(newest_handler) };
+    });
+    assert!(output.stdout.ends_with("callback\nhandler\n"), "{output:?}");
 }

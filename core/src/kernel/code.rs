@@ -92,9 +92,12 @@ impl KernelCode {
         };
         // The thread makes no pipeline: the process may exit meanwhile, and the Vulkan driver be torn down.
         let code = self.clone();
-        let started = process::spawn("trefoil-variant", move || match code.shader(&assumes) {
-            Ok(shader) => drop(code.add(&mut code.table.lock(), assumes, shader)),
-            Err(why) => debug!(BUILD, "{why}"),
+        let started = process::spawn("trefoil-variant", move || {
+            match code.shader(&assumes) {
+                Ok(shader) => drop(code.add(&mut code.table.lock(), assumes, shader)),
+                Err(why) => debug!(BUILD, "{why}"),
+            }
+            process::drop_unless_exiting(code);
         });
         if let Err(why) = started {
             debug!(BUILD, "no thread for a variant of `{}`: {why}", self.info.name);
@@ -164,6 +167,7 @@ fn create_pipeline(device: &Device, source: &PipelineSource<'_>) -> Result<Arc<d
     let mut saved = cache::load::<ByteBuf>(&key).unwrap_or_default();
     let was_saved = !saved.is_empty();
     let pipeline = device.engine()?.device().create_pipeline(source, &mut saved)?;
+    process::watch_exit();
     if !was_saved && !saved.is_empty() {
         cache::store(&key, &saved);
     }

@@ -32,7 +32,7 @@ pub(crate) use self::scheduler::Scheduler;
 pub use self::transfer::Transfer;
 use self::unordered::Unordered;
 use crate::engine::Engine;
-use crate::{Code, Context, Device, Result, fail};
+use crate::{Code, Context, Device, Result, fail, process};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct QueueProperties {
@@ -86,6 +86,7 @@ impl Queue {
 
     /// Returns the command's event if one is wanted.
     pub fn enqueue(self: &Arc<Self>, command: Command, how: Enqueue<'_>) -> Result<Option<Arc<Event>>> {
+        process::watch_thread_end();
         let event = how.want_event.then(|| Event::of_command(self));
         let migrates = self.context.devices().len() > 1;
         let job = Job { command, event, is_first: true, is_last: true, blocking: how.blocking, migrates };

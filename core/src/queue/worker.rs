@@ -41,7 +41,9 @@ impl Scheduler {
     pub(crate) fn is_quiet(&self) -> bool {
         // An exit may come from a signal handler, on a thread that holds the lock.
         let Some(state) = self.state.try_lock() else { return false };
-        state.recorder.is_idle() && !state.is_running && (state.is_blocked || state.backlog.is_empty())
+        let has_no_job = !state.is_running && (state.is_blocked || state.backlog.is_empty());
+        // A worker that is awake may be asking the device about a batch that another thread has retired.
+        state.is_worker_asleep && state.recorder.is_idle() && has_no_job
     }
 
     fn work(self: &Arc<Self>) {
@@ -57,6 +59,7 @@ impl Scheduler {
                 // Failures reach the application through events and later calls.
                 MutexGuard::unlocked(&mut state, || drop(self.flush_through(urgent).and(self.wait(retired + 1))));
             } else if state.is_closed && state.recorder.is_idle() && state.backlog.is_empty() {
+                state.is_worker_asleep = true;
                 break;
             } else if seen.replace(retired) != Some(retired) {
                 self.tick(&mut state);
@@ -81,7 +84,7 @@ impl Scheduler {
     }
 
     fn tick(&self, state: &mut Guard<'_>) {
-        if self.worker_wanted.wait_for(state, TICK).timed_out() {
+        if self.worker_wanted.wait_for(state, TICK).timed_out() && !state.recorder.is_idle() {
             if state.recorder.batches_ahead() <= 1 {
                 drop(state.recorder.submit());
             }
