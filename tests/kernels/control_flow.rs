@@ -68,6 +68,16 @@ fn conditions_nest_deeper_than_a_driver_follows() {
 }
 
 #[test]
+fn the_arms_of_a_long_else_if_chain_may_branch_and_loop() {
+    let arm = |at| format!("if (id < {at}) {{ while (atomic_add(out + id, {at}) < 99) if (id & 1) break; }} else ");
+    check_each(48, &((1..=60).map(arm).collect::<String>() + "out[id] = 1;"), |id| match id {
+        60.. => 1,
+        _ if id & 1 == 1 => id + 1,
+        _ => (99u32.div_ceil(id + 1) + 1) * (id + 1),
+    });
+}
+
+#[test]
 fn work_items_meet_at_a_barrier_after_loops_of_different_lengths() {
     let body = "local uint values[24];
         uint skips = local_id % 3, round = 0, sum = 0;

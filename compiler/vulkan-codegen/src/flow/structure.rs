@@ -15,6 +15,9 @@ use crate::ir::{Block, BlockId, Exit};
 /// Deeper than this, blocks are guarded side by side instead of nested. Lavapipe ignores conditions past 80 levels.
 const MAX_DEPTH: usize = 32;
 
+/// A subtree of so few blocks nests even past [`MAX_DEPTH`], so that a long else-if chain needs no flags within its arms.
+const MAX_SMALL: usize = 16;
+
 /// A return that more blocks lead to is placed like any block, since Mesa nests whatever follows an early return.
 const MAX_EARLY_RETURNS: usize = 8;
 
@@ -88,9 +91,9 @@ impl Structurer<'_> {
     fn sequence(&mut self, first: BlockId, place: Place, whole: bool) -> (Vec<Node>, Pending) {
         let mut nodes = Vec::new();
         let mut pending = self.statement(first, place, &mut nodes);
-        let has_room = whole || place.depth < MAX_DEPTH;
-        while let Some((&next, _)) =
-            pending.iter().find(|&(&block, &edges)| has_room && edges == self.loops.entries[block])
+        while let Some((&next, _)) = pending
+            .iter()
+            .find(|&(&block, &edges)| edges == self.loops.entries[block] && (whole || self.fits(block, place)))
         {
             pending.remove(&next);
             if pending.is_empty() {
@@ -110,6 +113,25 @@ impl Structurer<'_> {
         }
         nodes.splice(0..0, flagged);
         (nodes, pending)
+    }
+
+    /// Whether `first` and whatever only it leads to may be nested here.
+    fn fits(&self, first: BlockId, place: Place) -> bool {
+        if place.depth < MAX_DEPTH {
+            return true;
+        }
+        let (mut work, mut arrivals) = (vec![first], Pending::from([(first, self.loops.entries[first])]));
+        for _ in 0..MAX_SMALL {
+            let Some(block) = work.pop() else { break };
+            for successor in self.blocks[block].exit.successors() {
+                let edges = arrivals.entry(successor).or_default();
+                *edges += 1;
+                if *edges == self.loops.entries[successor] {
+                    work.push(successor);
+                }
+            }
+        }
+        work.is_empty()
     }
 
     /// One block with its branch, or the whole loop that it heads.
@@ -166,7 +188,7 @@ impl Structurer<'_> {
     }
 
     fn arm(&mut self, target: BlockId, place: Place) -> (Vec<Node>, Pending) {
-        if self.loops.entries[target] == 1 && place.depth < MAX_DEPTH && self.leaving(target, place).is_none() {
+        if self.loops.entries[target] == 1 && self.fits(target, place) && self.leaving(target, place).is_none() {
             return self.sequence(target, place.deeper(), false);
         }
         let mut nodes = Vec::new();
