@@ -33,7 +33,8 @@ macro_rules! for_each_type {
 /// A driver that Trefoil does not know gets the library's own division, roots, fma and denormals.
 #[test]
 fn nothing_known_of_the_driver() {
-    trefoil_tests::in_child(&[("TREFOIL_VULKAN_MASK", &"quirks")], || {
+    let mask = format!("quirks,{}", std::env::var("TREFOIL_VULKAN_MASK").unwrap_or_default());
+    trefoil_tests::in_child(&[("TREFOIL_VULKAN_MASK", &mask)], || {
         arithmetic::operations::<real::Half>();
         arithmetic::operations::<f32>();
         arithmetic::operations::<f64>();
