@@ -4,6 +4,7 @@
 //! description of its kernels. A launch then asks for a [`Shader`]: the device code of one kernel, specialised for
 //! what that launch reveals. This crate links no LLVM, so both sides can use it.
 
+pub mod amdgpu;
 mod binary;
 pub mod enqueue;
 pub mod image;

@@ -7,7 +7,7 @@ use crate::{Access, DataSegment};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shader {
-    /// For Vulkan, SPIR-V as [`vulkan`] describes.
+    /// For Vulkan, SPIR-V as [`vulkan`] describes. For AMDGPU, an [`crate::amdgpu::Code`].
     pub code: ByteBuf,
     /// The launch block: each value that the code reads, and its byte offset. Whatever is not listed is not needed.
     pub inputs: Vec<(Input, u32)>,

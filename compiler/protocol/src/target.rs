@@ -50,6 +50,16 @@ pub struct FloatTraits {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Isa {
     Vulkan(VulkanTarget),
+    /// See [`crate::amdgpu`].
+    Amdgpu {
+        processor: String,
+    },
+}
+
+impl Isa {
+    pub fn vulkan(&self) -> Option<&VulkanTarget> {
+        if let Self::Vulkan(vulkan) = self { Some(vulkan) } else { None }
+    }
 }
 
 /// Beside these, every Vulkan device has SPIR-V 1.5, the Vulkan memory model with device scope, buffer device

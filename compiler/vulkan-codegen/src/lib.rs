@@ -39,7 +39,7 @@ mod tuning;
 mod validate;
 
 use trefoil_llvm::Module;
-use trefoil_protocol::{CompileError, Input, Isa, Target};
+use trefoil_protocol::{CompileError, Input, Target};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -65,7 +65,7 @@ pub struct Code {
 }
 
 pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Result<Code> {
-    let Isa::Vulkan(vulkan) = &target.isa;
+    let vulkan = target.isa.vulkan().ok_or_else(|| CompileError::Internal("the target is not Vulkan".into()))?;
     let source = source::Source::new(*module)?;
     let provenance = memory::provenance::trace(&source);
     let layout = memory::layout::plan(&source, provenance, vulkan.explicit_workgroup_layout)?;

@@ -22,7 +22,7 @@ mod registers;
 mod runs;
 
 use trefoil_llvm::{Context, Module};
-use trefoil_protocol::{CompileError, Isa, OptionFlags, Shader, ShaderRequest};
+use trefoil_protocol::{CompileError, OptionFlags, Shader, ShaderRequest};
 use trefoil_vulkan_codegen::Interface;
 
 use crate::trace::Trace;
@@ -81,7 +81,6 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
 
     let flush_denormals = flags.contains(OptionFlags::DENORMS_ARE_ZERO);
     let interface = Interface { block, input_bytes, flush_denormals };
-    let Isa::Vulkan(_) = target.isa;
     let generated = trefoil_vulkan_codegen::generate(&module, target, &interface)?;
     inputs.extend(generated.scratch);
     let code: Vec<u8> = generated.words.iter().flat_map(|word| word.to_le_bytes()).collect();

@@ -4,7 +4,7 @@
 //! make the code smaller for the stages that follow.
 
 use trefoil_llvm::{Opcode, Place, SPIR_LAYOUT, SPIR_TRIPLE, Tuning, Value, space};
-use trefoil_protocol::{CompileError, Isa, Target, Vendor};
+use trefoil_protocol::{CompileError, Target, Vendor};
 
 use super::entry::Entry;
 use super::{address, batch, registers};
@@ -47,9 +47,8 @@ pub struct Optimizer {
 
 impl Optimizer {
     pub fn new(target: &Target, is_long: bool) -> Self {
-        let Isa::Vulkan(vulkan) = &target.isa;
         // Without explicit layouts the code generator takes wide accesses to local memory apart again.
-        let local = u32::from(vulkan.explicit_workgroup_layout);
+        let local = u32::from(target.isa.vulkan().is_none_or(|vulkan| vulkan.explicit_workgroup_layout));
         let wide_spaces = 1 << space::GLOBAL | 1 << space::CONSTANT | local << space::LOCAL;
         let gpu = Tuning {
             unroll: 400,

@@ -12,7 +12,7 @@
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, Scope, StorageClass};
 use trefoil_llvm as llvm;
-use trefoil_protocol::{CompileError, Isa, vulkan};
+use trefoil_protocol::{CompileError, vulkan};
 
 use super::values::types_of;
 use super::{Emitter, Scalars, unsupported};
@@ -117,8 +117,8 @@ impl Emitter<'_> {
     }
 
     fn input(&self, offset: u32, types: &[Ty]) -> Scalars {
-        let (b, Isa::Vulkan(vulkan)) = (self.b, &self.target.isa);
-        if self.interface.input_bytes <= vulkan.push_constant_bytes {
+        let b = self.b;
+        if self.target.isa.vulkan().is_some_and(|vulkan| self.interface.input_bytes <= vulkan.push_constant_bytes) {
             return self.push_constant(self.interface.input_bytes, offset, types);
         }
         let address = Address::new(b, self.push_constant(8, 0, &[Ty::I64])[0]).offset(offset.into());
