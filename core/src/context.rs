@@ -1,5 +1,6 @@
 //! A context: some devices, and where their errors are reported.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -15,6 +16,8 @@ pub struct Context {
     on_error: Option<ErrorCallback>,
     /// The default on-device queue of each device.
     default_queues: Mutex<Vec<Weak<Queue>>>,
+    /// It has had shared virtual memory whose pointers kernels must translate.
+    translates: AtomicBool,
     destructors: Destructors,
 }
 
@@ -24,11 +27,25 @@ impl Context {
         devices.iter().for_each(|device| device.start_opening());
         crate::compiler::start_if_needed();
         let default_queues = Mutex::new(devices.iter().map(|_| Weak::new()).collect());
-        Arc::new(Self { devices, on_error, default_queues, destructors: Destructors::default() })
+        Arc::new(Self {
+            devices,
+            on_error,
+            default_queues,
+            translates: AtomicBool::new(false),
+            destructors: Destructors::default(),
+        })
     }
 
     pub fn devices(&self) -> &[&'static Device] {
         &self.devices
+    }
+
+    pub(crate) fn translates(&self) -> bool {
+        self.translates.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn start_translating(&self) {
+        self.translates.store(true, Ordering::Relaxed);
     }
 
     pub fn position(&self, device: &Device) -> Option<usize> {

@@ -44,6 +44,8 @@ settings! {
     "TREFOIL_VULKAN_MASK" vulkan_mask: Vec<String> = Vec::new(), "none";
     /// Stage all transfers, as if no device shared memory with the host: 1 or 0.
     "TREFOIL_AS_DISCRETE" as_discrete: bool = false, "0";
+    /// Translate pointers to shared virtual memory, as if no device could have the host's addresses: 1 or 0.
+    "TREFOIL_SVM_APART" svm_apart: bool = false, "0";
 }
 
 /// The settings, as the environment held them at first use.

@@ -19,12 +19,6 @@ pub fn capabilities(device: &trefoil_core::Device) -> cl_device_svm_capabilities
     bits.iter().filter(|(grain, _)| grain.is_offered_by(device)).map(|(_, bit)| bit).sum()
 }
 
-fn validate_has_svm(devices: &[&trefoil_core::Device]) -> Result<()> {
-    let has_svm = devices.iter().any(|device| Grain::Coarse.is_offered_by(device));
-    ensure!(has_svm, InvalidOperation, "{} has no shared virtual memory", devices[0].name());
-    Ok(())
-}
-
 fn validate_grain(flags: cl_svm_mem_flags) -> Result<Grain> {
     const ACCESS: cl_svm_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
     const ATOMIC: cl_svm_mem_flags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
@@ -39,7 +33,6 @@ fn validate_grain(flags: cl_svm_mem_flags) -> Result<Grain> {
 
 /// The allocation that holds these bytes, and their offset in it.
 fn validate_shared(queue: &Queue, pointer: *const c_void, size: usize) -> Result<(Arc<Buffer>, u64)> {
-    validate_has_svm(&[queue.device])?;
     let found = queue.context.shared_memory.find(pointer.addr() as u64, size as u64);
     found.ok_or_else(|| error!(InvalidValue, "{size} bytes at {pointer:p} are not within memory from clSVMAlloc"))
 }
@@ -84,7 +77,6 @@ fn clEnqueueSVMFree(
     user_data: UserData,
     events: Events,
 ) -> Result<()> {
-    validate_has_svm(&[queue.device])?;
     ensure!(
         (count == 0) == pointers.is_null(),
         InvalidValue,
@@ -122,7 +114,6 @@ fn clEnqueueSVMMemcpy(
 ///
 /// Both ranges must stay valid for as long as the command may run.
 pub unsafe fn copy_command(queue: &Queue, target: *mut c_void, source: *const c_void, size: usize) -> Result<Command> {
-    validate_has_svm(&[queue.device])?;
     // SAFETY: the caller's promise.
     let (from, to) = unsafe { (host_range(source, size as u64)?, host_range(target, size as u64)?) };
     let distance = source.addr().abs_diff(target.addr());
@@ -185,7 +176,6 @@ fn clEnqueueSVMMigrateMem(
     flags: cl_mem_migration_flags,
     events: Events,
 ) -> Result<()> {
-    validate_has_svm(&[queue.device])?;
     ensure!(count > 0 && !pointers.is_null(), InvalidValue, "svm_pointers is {pointers:p} and has {count} entries");
     validate_migration_flags(flags)?;
     // SAFETY: each array is NULL or has `count` entries.
@@ -205,7 +195,6 @@ fn clSetKernelArgSVMPointer(kernel: &Object<Kernel>, index: cl_uint, pointer: *c
 
 pub fn set_pointer(context: &Context, kernel: &CoreKernel, index: cl_uint, pointer: *const c_void) -> Result<()> {
     let address = pointer.addr() as u64;
-    validate_has_svm(context.devices())?;
     // A pointer just past an allocation's end is valid too, and it is no error to pass one that is never followed.
     let buffer = context.shared_memory.find(address, 0).map(|(buffer, _)| buffer);
     kernel.set_arg(index, Arg::Address(address, buffer.as_slice()))
@@ -236,7 +225,6 @@ pub fn set_exec_info(
     };
     let buffers: Vec<_> = match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-            validate_has_svm(context.devices())?;
             pointers()?.filter_map(|address| Some(context.shared_memory.find(address, 0)?.0)).collect()
         }
         CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {

@@ -1,12 +1,15 @@
 //! Shared virtual memory, and buffers with device addresses.
 
-use std::ffi::c_void;
+use std::ffi::{OsStr, c_void};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use trefoil_tests::*;
 
 use crate::{ADD, Commands, Random, assert_same, with_each_memory};
+
+/// Makes kernels translate pointers, and gives coarse-grained memory another address on the device than on the host.
+pub const APART: (&str, &dyn AsRef<OsStr>) = ("TREFOIL_SVM_APART", &"1");
 
 /// The flags of each kind of memory that the device has.
 pub fn grains(cl: &Cl) -> Vec<cl_svm_mem_flags> {
@@ -54,11 +57,19 @@ fn set_pointer(kernel: &Kernel, index: u32, pointer: *const c_void) {
     check(call!(clSetKernelArgSVMPointer(kernel.raw(), index, pointer))).unwrap();
 }
 
+fn declare(kernel: &Kernel, pointers: &[u64]) {
+    let (size, list) = (size_of_val(pointers), pointers.as_ptr().cast());
+    check(call!(clSetKernelExecInfo(kernel.raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list))).unwrap();
+}
+
 fn for_each_grain(test: impl Fn(&Cl, cl_svm_mem_flags)) {
-    with_each_memory(|| {
+    let each = || {
         let cl = Cl::new();
         grains(&cl).into_iter().for_each(|flags| test(&cl, flags));
-    });
+    };
+    in_child(&[APART], each);
+    in_child(&[APART, ("TREFOIL_AS_DISCRETE", &"1"), ("TREFOIL_SPECIALIZE", &"0")], each);
+    with_each_memory(each);
 }
 
 #[test]
@@ -140,9 +151,7 @@ pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags) {
     }
     queues[0].finish();
     set_pointer(&kernel, 0, halves[0].at(0));
-    let other = halves[1].at(7);
-    check(call!(clSetKernelExecInfo(kernel.raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, 8, (&raw const other).cast())))
-        .unwrap();
+    declare(&kernel, &[halves[1].at(7) as u64]);
     for queue in queues {
         for _ in 0..30 {
             kernel.launch(Range { global: &[1], on: Some(queue), ..Range::NONE });
@@ -161,6 +170,98 @@ pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags) {
 #[test]
 fn kernels_follow_the_hosts_pointers() {
     for_each_grain(|cl, flags| check_linked_list(std::slice::from_ref(cl), flags));
+}
+
+/// Each kind of access, through a pointer that is loaded, made from a number, generic, or either of two.
+#[test]
+fn every_kind_of_access_reaches_shared_memory() {
+    let source = "typedef struct { uint words[40]; } block;
+        typedef struct { global uint *data; ulong number; } links;
+        uint bump(uint *p) { return ++*p; }
+        kernel void k(global links *l, global uint *plain, links by_value, uint one) {
+            global uint *data = l->data;
+            uint own[2] = {100, 200};
+            uint *choices[3] = {own + one, data + 1, plain + 1};
+            for (uint i = 0; i < 2 + one; i++) plain[2 + i] = bump(choices[i]);
+            atomic_add(data + 2, 10);
+            atomic_cmpxchg((global uint *)l->number, 3, 33);
+            ((global uchar *)by_value.data)[4 * 4 + one] = 1;
+            vstore4(vload4(0, data + 5) * 2, 0, data + 5);
+            (one ? data : plain)[9] = 99;
+            ((global block *)data)[2] = ((global block *)data)[1];
+            l->data = data + 10;
+            plain[0] = data == by_value.data;
+        }";
+    for_each_grain(|cl, flags| {
+        let (links, data) = (Shared::<u64>::new(cl, flags, 2), Shared::<u32>::new(cl, flags, 120));
+        let (kernel, plain) = (cl.kernel_with(source, "-cl-std=CL3.0"), cl.buffer(&[7u32; 5]));
+        let (mut wanted, pointers) = (Vec::from_iter(0..120), [data.at(0) as u64, data.at(3) as u64]);
+        data.mapped(|words| words.copy_from_slice(&wanted));
+        links.mapped(|words| words.copy_from_slice(&pointers));
+        set_pointer(kernel.arg(1, &plain).arg(2, &pointers).arg(3, &1u32), 0, links.at(0));
+        declare(&kernel, &pointers[..1]);
+        kernel.run(&[1]);
+        wanted[1..10].copy_from_slice(&[2, 12, 33, 260, 10, 12, 14, 16, 99]);
+        wanted.copy_within(40..80, 80);
+        data.mapped(|words| assert_same(words, &wanted, "the data"));
+        links.mapped(|words| assert_eq!(words[0], data.at(10) as u64));
+        assert_eq!(plain.read(), [1, 8, 201, 2, 8]);
+    });
+}
+
+#[test]
+fn many_small_allocations_and_a_large_one_keep_their_own_bytes() {
+    let source = "kernel void k(global ulong *all) { *(global uint *)all[get_global_id(0)] += get_global_id(0); }";
+    for_each_grain(|cl, flags| {
+        let (kernel, large) = (cl.kernel(source), Shared::<u32>::new(cl, flags, 5 << 18));
+        let mut small = Vec::new();
+        for round in 0..2 {
+            small.extend((0..100).map(|i| Shared::<u32>::new(cl, flags, 1 + 300 * i)));
+            let ends = small.iter().chain([&large]).map(|it| it.at(it.count - 1) as u64).collect::<Vec<_>>();
+            small.iter().chain([&large]).for_each(|it| it.mapped(|words| words.fill(round)));
+            declare(&kernel, &ends);
+            let table = cl.buffer(&ends);
+            kernel.arg(0, &table).run(&[ends.len()]);
+            for (it, i) in small.iter().chain([&large]).zip(0..) {
+                let wanted = [vec![round; it.count - 1], vec![round + i]].concat();
+                it.mapped(|words| assert_same(words, &wanted, i));
+            }
+            small.retain(|it| it.count % 900 == 1);
+        }
+    });
+}
+
+#[test]
+fn a_child_kernel_follows_its_parents_shared_pointer() {
+    let source = "kernel void k(global uint *p) {
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(8), ^{ p[get_global_id(0)] += 3; });
+    }";
+    for_each_grain(|cl, flags| {
+        let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        let _default = cl.with_queue_on(cl.device(), on_device);
+        let (kernel, words) = (cl.kernel_with(source, "-cl-std=CL3.0"), Shared::<u32>::new(cl, flags, 8));
+        words.mapped(|words| words.fill(1));
+        set_pointer(&kernel, 0, words.at(0));
+        kernel.run(&[1]);
+        words.mapped(|words| assert_eq!(words, [4; 8]));
+    });
+}
+
+#[test]
+fn one_kernel_takes_buffers_and_shared_pointers_in_turn() {
+    for_each_grain(|cl, flags| {
+        let (kernel, buffer) = (cl.kernel(ADD), cl.zeros::<u32>(64));
+        kernel.args(&[&buffer, &1]).run(&[64]);
+        let shared = Shared::<u32>::new(cl, flags, 64);
+        shared.mapped(|words| words.fill(0));
+        for _ in 0..5 {
+            set_pointer(&kernel, 0, shared.at(0));
+            kernel.run(&[64]);
+            kernel.arg(0, &buffer).run(&[64]);
+        }
+        shared.mapped(|words| assert_eq!(words, [5; 64]));
+        assert_eq!(buffer.read(), [6; 64]);
+    });
 }
 
 #[test]

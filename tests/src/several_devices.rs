@@ -1,5 +1,6 @@
 //! Several devices on any machine: a second copy of lavapipe stands in for a second device.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::*;
@@ -14,6 +15,11 @@ fn lavapipe() -> Option<PathBuf> {
 
 /// Runs a test on all devices, of which there are two where the first is lavapipe.
 pub fn with_all_devices(test: impl Fn(&Cl, &[cl_device_id])) {
+    with_all_devices_under(&[], test);
+}
+
+/// As [`with_all_devices`], with these variables set for the two lavapipes.
+pub fn with_all_devices_under(variables: &[(&str, &dyn AsRef<OsStr>)], test: impl Fn(&Cl, &[cl_device_id])) {
     let run = |at_least| {
         let devices = devices();
         assert!(devices.len() >= at_least, "there are {} devices", devices.len());
@@ -31,6 +37,7 @@ pub fn with_all_devices(test: impl Fn(&Cl, &[cl_device_id])) {
     };
     let manifests = std::env::join_paths([manifest("first.json", &library), manifest("second.json", &copy)]).unwrap();
     for discrete in ["0", "1"] {
-        in_child(&[("VK_DRIVER_FILES", &manifests), ("TREFOIL_AS_DISCRETE", &discrete)], || run(2));
+        let own: [(_, &dyn AsRef<OsStr>); 2] = [("VK_DRIVER_FILES", &manifests), ("TREFOIL_AS_DISCRETE", &discrete)];
+        in_child(&[&own, variables].concat(), || run(2));
     }
 }

@@ -24,6 +24,8 @@ pub struct Caps {
     pub max_allocation_bytes: u64,
     /// The host reads and writes [`crate::Placement::Device`] memory as fast as its own.
     pub shares_memory: bool,
+    /// [`crate::Device::import`] takes any whole pages of anonymous memory.
+    pub imports_memory: bool,
     pub shared_addresses: SharedAddresses,
     pub local_bytes: u32,
 
@@ -50,9 +52,10 @@ pub enum DeviceKind {
     Cpu,
 }
 
-/// How far a pointer can mean the same to the host and the device. Each level includes those before it.
+/// How far an address can mean the same to the host and the device. Each level includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SharedAddresses {
+    /// Kernels translate the host's pointers.
     #[default]
     None,
     /// There is [`crate::Placement::Mirrored`] memory.

@@ -40,6 +40,7 @@ impl Physical {
             memory_bytes,
             max_allocation_bytes: memory_bytes.min(v11.max_memory_allocation_size).min(max_buffer_bytes.unwrap_or(!0)),
             shares_memory: self.shares_memory,
+            imports_memory: self.extensions.has(ext::external_memory_host::NAME),
             shared_addresses: self.shared_addresses(),
             local_bytes: core.limits.max_compute_shared_memory_size,
             max_block_items: core.limits.max_compute_work_group_invocations,

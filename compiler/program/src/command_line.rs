@@ -131,6 +131,7 @@ fn specialization(arguments: &Arguments, kernel: &KernelInfo) -> Result<Speciali
         long_launch: arguments.large,
         dimensions: Some(arguments.block.len() as u8),
         reshape: arguments.items.map(|items| Reshape { items, padded: [true, false, false] }),
+        translates: false,
         args,
     })
 }

@@ -59,6 +59,19 @@ pub enum Input {
     /// `u32`: how many consecutive groups in dimension 0 each dispatched one runs. The driver chooses it, and
     /// [`Input::FirstGroup`] counts dispatched groups.
     GroupRun,
+    /// The `u64` address on the host of the [`arena`].
+    ArenaStart,
+    /// The `u64` address of the [`arena`]'s page table.
+    ArenaTable,
+}
+
+/// The host's addresses of shared virtual memory that devices have elsewhere.
+///
+/// A device's page table has a `u64` for each page, which an access there adds to its address, and then a 0 for all
+/// addresses outside the arena. An allocation has the same number on all its pages, a multiple of 128.
+pub mod arena {
+    pub const PAGE_BYTES: u64 = 2 << 20;
+    pub const PAGES: u64 = 1 << 17;
 }
 
 /// The layout of a printf buffer, in little-endian 32-bit words.

@@ -19,6 +19,8 @@ pub struct Specialization {
     pub dimensions: Option<u8>,
     /// Only for a kernel that does not observe its group, and with a known `block`.
     pub reshape: Option<Reshape>,
+    /// Pointers may lead into the [`crate::arena`].
+    pub translates: bool,
     /// One for each argument, or empty.
     pub args: Vec<ArgFact>,
 }

@@ -87,7 +87,7 @@ impl Args {
             }
             (ArgKind::Global | ArgKind::Constant, Arg::Address(address, buffers)) => {
                 let new = Slot::Address(address, buffers.iter().map(Arc::downgrade).collect());
-                !matches!(std::mem::replace(slot, new), Slot::Address(old, _) if old == address)
+                !matches!(std::mem::replace(slot, new), Slot::Address(old, had) if old == address && had.len() == buffers.len())
             }
             (ArgKind::Local { .. }, Arg::Local(bytes)) => {
                 !matches!(std::mem::replace(slot, Slot::Local(bytes as u64)), Slot::Local(old) if old == bytes as u64)
@@ -131,6 +131,16 @@ impl Args {
 
     pub fn local_bytes(&self, info: &KernelInfo) -> u64 {
         self.place_locals(info, info.local_bytes, u64::MAX, |_| true, |_, _| ())
+    }
+
+    /// Whether the kernel is given shared virtual memory whose pointers it must translate.
+    pub fn name_translated_memory(&self) -> bool {
+        let named = self.slots.iter().flat_map(|slot| match slot {
+            Slot::Buffer(buffer) => std::slice::from_ref(buffer),
+            Slot::Address(_, buffers) => &buffers[..],
+            _ => &[],
+        });
+        named.chain(&self.indirect).filter_map(Weak::upgrade).any(|buffer| buffer.is_translated())
     }
 
     /// Replaces `facts` with all that is worth knowing of the arguments as they are.

@@ -73,13 +73,14 @@ impl KernelCode {
         let price = BASE_PRICE + PRICE_PER_BITCODE_BYTE * self.bitcode.len() as u32;
         let is_long = Pace::guess(self.device, &self.info, size) >= price / BET_SHARE;
         let assumes = table.policy.after_miss(launch, &self.info, is_long);
+        let plain = Specialization { translates: launch.translates, ..Specialization::default() };
         let (assumes, shader) = match self.shader(&assumes) {
             Ok(shader) => (assumes, shader),
-            Err(why) if assumes == Specialization::default() => return Err(why),
+            Err(why) if assumes == plain => return Err(why),
             // Unrolling and coarsening may take code past a limit that the kernel itself is within.
             Err(why) => {
                 debug!(BUILD, "{why}");
-                (Specialization::default(), self.shader(&Specialization::default())?)
+                (plain.clone(), self.shader(&plain)?)
             }
         };
         Ok(self.add(&mut table, assumes, shader))

@@ -16,7 +16,8 @@ fn common_arg(one: ArgFact, other: ArgFact) -> ArgFact {
 
 /// Whether a launch has all that a variant assumes, the shape of its groups and the hint of its length aside.
 pub(super) fn hold(assumed: &Specialization, launch: &Specialization) -> bool {
-    (launch.zero_offset || !assumed.zero_offset)
+    assumed.translates == launch.translates
+        && (launch.zero_offset || !assumed.zero_offset)
         && (launch.small_grid || !assumed.small_grid)
         && (assumed.dimensions.is_none() || assumed.dimensions == launch.dimensions)
         && assumed.args.iter().zip(&launch.args).all(|(assumed, known)| common_arg(*assumed, *known) == *assumed)

@@ -130,7 +130,7 @@ impl Policy {
         price: Duration,
     ) -> Option<Specialization> {
         let streak = &mut self.streak;
-        if streak.launches > 0 && same_shape(&streak.facts, launch) {
+        if streak.launches > 0 && same_shape(&streak.facts, launch) && streak.facts.translates == launch.translates {
             facts::weaken(&mut streak.facts, launch);
             if let (Some(ours), Some(theirs)) = (&mut streak.facts.reshape, launch.reshape) {
                 ours.padded = [0, 1, 2].map(|axis| ours.padded[axis] || theirs.padded[axis]);
@@ -193,6 +193,7 @@ mod tests {
             long_launch: false,
             dimensions: Some(1),
             reshape: None,
+            translates: false,
             args: vec![PLAIN, ArgFact::Value(scalar), ArgFact::Value(0)],
         }
     }

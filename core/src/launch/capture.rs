@@ -10,7 +10,7 @@ use super::Grid;
 use super::plan::Plan;
 use crate::family::Member;
 use crate::kernel::{Args, Slot};
-use crate::memory::{Block, Buffer, Use};
+use crate::memory::{Arena, Block, Buffer, Use};
 use crate::printf::PrintfBuffer;
 use crate::queue::Launch;
 use crate::{Device, Result, fail};
@@ -82,6 +82,8 @@ pub(super) fn capture(
             Input::EnqueuedLocalSize(axis) => put_u32(field, plan.block[axis as usize] as u32),
             Input::Constants => put_u64(field, own(&plan.constants, Access::READ)),
             Input::Variables => put_u64(field, own(&plan.variables, Access::all())),
+            Input::ArenaStart => put_u64(field, Arena::get()?.start()),
+            Input::ArenaTable => put_u64(field, own(&plan.arena_table, Access::empty())),
             Input::Printf => put_u64(field, printf.map_or(0, PrintfBuffer::address)),
             Input::Scratch(_) => put_u64(field, own(scratch, Access::all())),
             Input::Mailbox => put_u64(field, member.map_or(0, |it| it.mailbox.address())),

@@ -73,7 +73,7 @@ impl DeviceKernel {
         if grid.size.contains(&0) {
             return Ok(Command::Marker);
         }
-        let plan = planner.plan(kernel, args, grid)?;
+        let plan = planner.plan(kernel, args, grid, queue.context().translates())?;
         let (shader, pace) = (&plan.variant.shader, &plan.variant.pace);
         let number = pace.count_launch();
         let mut launch = Launch {

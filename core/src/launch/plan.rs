@@ -13,7 +13,7 @@ use super::block::{Tuning, free_shape, group_run, non_uniform_block_size, optima
 use super::cut::{self, Groups};
 use super::pace::Pace;
 use crate::kernel::{Args, KernelCode, Variant, group_extent};
-use crate::memory::Block;
+use crate::memory::{Arena, Block};
 use crate::{Device, DeviceKernel, Result, ensure, settings};
 
 /// Coarsening pays for kernels of up to this many instructions.
@@ -38,6 +38,7 @@ pub(super) struct Plan {
     device: &'static Device,
     grid: Grid,
     args_revision: u64,
+    context_translates: bool,
     variant_count: usize,
     pub variant: Arc<Variant>,
     /// The enqueued local size, and the groups of the whole grid.
@@ -51,14 +52,16 @@ pub(super) struct Plan {
     pub local_offsets: SmallVec<[(u32, u32); 8]>,
     pub constants: Option<Arc<Block>>,
     pub variables: Option<Arc<Block>>,
+    pub arena_table: Option<Arc<Block>>,
     pub prints: bool,
     pub enqueues: bool,
 }
 
 impl Planner {
-    pub(super) fn plan(&mut self, kernel: &DeviceKernel, args: &Args, grid: &Grid) -> Result<&Plan> {
+    pub(super) fn plan(&mut self, kernel: &DeviceKernel, args: &Args, grid: &Grid, translates: bool) -> Result<&Plan> {
         let code = &kernel.code;
-        let same_launch = |plan: &Plan| plan.device == code.device && plan.grid == *grid;
+        let same_launch =
+            |plan: &Plan| plan.device == code.device && plan.grid == *grid && plan.context_translates == translates;
         let is_current =
             |plan: &Plan| plan.args_revision == args.revision && plan.variant_count == code.variant_count();
         if !self.plan.as_ref().is_some_and(|plan| same_launch(plan) && is_current(plan)) {
@@ -67,7 +70,7 @@ impl Planner {
             }
             self.untold = Default::default();
             let old = self.plan.take().filter(same_launch);
-            self.plan = Some(self.make(kernel, args, grid, old)?);
+            self.plan = Some(self.make(kernel, args, grid, translates, old)?);
         }
         Ok(self.plan.as_ref().expect("there was a plan, or one was just made"))
     }
@@ -95,7 +98,14 @@ impl Planner {
     }
 
     /// `old` is a plan for the same grid, with other arguments.
-    fn make(&mut self, kernel: &DeviceKernel, args: &Args, grid: &Grid, old: Option<Plan>) -> Result<Plan> {
+    fn make(
+        &mut self,
+        kernel: &DeviceKernel,
+        args: &Args,
+        grid: &Grid,
+        translates: bool,
+        old: Option<Plan>,
+    ) -> Result<Plan> {
         let code = &kernel.code;
         let (device, info) = (code.device, &code.info);
         let limit = device.limits().local_bytes;
@@ -118,7 +128,13 @@ impl Planner {
             args.facts(info, device, &mut self.facts.args)?;
         }
         let variant_count = code.variant_count();
-        let variant = code.variant(&self.facts, grid.size)?;
+        self.facts.translates = translates && args.name_translated_memory();
+        let mut variant = code.variant(&self.facts, grid.size)?;
+        // A pointer from memory, or one that a parent kernel has passed on, may lead to any allocation.
+        if translates && !self.facts.translates && !variant.shader.other_access.is_empty() {
+            self.facts.translates = true;
+            variant = code.variant(&self.facts, grid.size)?;
+        }
         let shader = &variant.shader;
         let reads = |wanted: Input| shader.inputs.iter().any(|(input, _)| *input == wanted);
 
@@ -158,6 +174,7 @@ impl Planner {
             device,
             grid: *grid,
             args_revision: args.revision,
+            context_translates: translates,
             variant_count,
             block,
             group_count,
@@ -166,6 +183,7 @@ impl Planner {
             local_offsets,
             constants: reads(Input::Constants).then(constants).transpose()?,
             variables: reads(Input::Variables).then(variables).transpose()?,
+            arena_table: reads(Input::ArenaTable).then(|| Arena::get()?.table(device)).transpose()?,
             prints: reads(Input::Printf),
             enqueues: reads(Input::Mailbox) || info.args.iter().any(|arg| arg.kind == ArgKind::Queue),
             variant,
@@ -195,6 +213,7 @@ impl Planner {
             long_launch: uniform && is_long(info, device, grid),
             dimensions: Some(grid.dimensions),
             reshape,
+            translates: false,
             args: std::mem::take(&mut self.facts.args),
         };
         block

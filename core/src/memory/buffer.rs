@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use trefoil_pipe::{Caps, HostRange};
 use trefoil_protocol::Access;
 
+use super::arena::Pages;
 use super::map::Mapping;
 use super::pinned::Pinned;
 use super::pool::MAX_OVERHEAD;
@@ -62,6 +63,8 @@ struct Store {
     blocks: SmallVec<[OnceLock<Arc<Block>>; 1]>,
     /// Only in a context with several devices.
     residency: Option<Mutex<Residency>>,
+    /// Only for shared virtual memory whose pointers kernels translate. They outlive the blocks that import them.
+    pages: Option<Pages>,
 }
 
 impl Buffer {
@@ -81,6 +84,7 @@ impl Buffer {
             is_exposed: AtomicBool::new(false),
             blocks: devices.iter().map(|_| OnceLock::new()).collect(),
             residency: (!is_alone).then(|| Mutex::new(Residency::new(initial.is_some().into()))),
+            pages: None,
         };
         if is_alone || initial.is_some() {
             let engine = devices[0].engine()?;
@@ -98,18 +102,27 @@ impl Buffer {
         Ok(Self::over(Arc::new(store), 0..size, None, context))
     }
 
-    /// Shared virtual memory: `blocks` has one for each device of the context, all at the address of `host`.
-    pub(super) fn shared(context: Arc<Context>, host: HostRange, blocks: &[(&Arc<Engine>, Arc<Block>)]) -> Arc<Self> {
+    /// Shared virtual memory: `blocks` has one for each device of the context, at the address of `host` or else where
+    /// `pages` lead.
+    pub(super) fn shared(
+        context: Arc<Context>,
+        host: HostRange,
+        blocks: &[(&Arc<Engine>, Arc<Block>)],
+        pages: Option<Pages>,
+    ) -> Arc<Self> {
         let size = host.len() as u64;
+        let is_host = |block: &Block| block.host() == Some(host);
+        let (same, copies): (Vec<_>, Vec<_>) = blocks.iter().partition(|(_, block)| is_host(block));
         let store = Store {
             // It conflicts with transfers that name it by a host pointer.
             span: Span::host(host),
             size,
             host: Some(host),
-            shared: Some(blocks.iter().filter_map(|(engine, block)| Pinned::of(engine, block.clone())).collect()),
+            shared: Some(same.iter().filter_map(|(engine, block)| Pinned::of(engine, block.clone())).collect()),
             is_exposed: AtomicBool::new(true),
             blocks: blocks.iter().map(|(_, block)| block.clone().into()).collect(),
-            residency: None,
+            residency: (copies.len() > 1).then(|| Mutex::new(Residency::new(0))),
+            pages,
         };
         Self::over(Arc::new(store), 0..size, None, context)
     }
@@ -121,6 +134,10 @@ impl Buffer {
 
     pub fn is_shared_virtual_memory(&self) -> bool {
         self.store.shared.is_some()
+    }
+
+    pub(crate) fn is_translated(&self) -> bool {
+        self.store.pages.is_some()
     }
 
     pub fn is_exposed(&self) -> bool {
@@ -175,9 +192,12 @@ impl Buffer {
         self.store.host.map(|host| host.part(self.start, self.size))
     }
 
-    /// Where kernels find the buffer on one device. It never changes.
+    /// The value of a kernel's pointer to the buffer on one device. It never changes.
     pub fn address(&self, engine: &Arc<Engine>) -> Result<u64> {
-        self.block(engine).map(|(block, offset)| block.address() + offset)
+        match &self.store.pages {
+            Some(pages) => Ok(pages.host().addresses().start + self.start),
+            None => self.block(engine).map(|(block, offset)| block.address() + offset),
+        }
     }
 
     /// The buffer's memory on one device, and where in that block it starts.

@@ -1,6 +1,7 @@
 //! Device memory: pools, buffers, maps, and what commands need to know of the memory that they use.
 
 mod addresses;
+mod arena;
 mod buffer;
 mod helpers;
 mod map;
@@ -10,8 +11,10 @@ mod rect;
 mod residency;
 mod resource;
 mod svm;
+mod translated;
 
 pub use addresses::DeviceAddresses;
+pub(crate) use arena::Arena;
 pub use buffer::{BASE_ALIGN, Buffer, Contents, max_buffer_bytes};
 pub(crate) use helpers::{host_threads, on_threads};
 pub use map::MapAccess;

@@ -14,7 +14,7 @@ use super::{Resource, Span};
 /// Every pooled block's address is a multiple of this.
 const ALIGN: u64 = 256;
 /// Device addresses have no bounds checks, so a kernel that runs a little past its buffer must hit nothing.
-const TAIL_BYTES: u64 = 128;
+pub(super) const TAIL_BYTES: u64 = 128;
 const CHUNK_GRAIN: u64 = 64 << 10;
 /// The most by which a chunk exceeds the block that it was made for.
 pub(super) const MAX_OVERHEAD: u64 = 2 * CHUNK_GRAIN;

@@ -74,12 +74,12 @@ impl Accesses {
     }
 }
 
-fn may_be_global(value: Value) -> bool {
+pub fn may_be_global(value: Value) -> bool {
     matches!(value.ty().scalar().address_space(), Some(space::GLOBAL | space::CONSTANT | space::GENERIC))
 }
 
 /// Whether an instruction's result points where one of its operands does.
-fn derives_address(value: Value) -> bool {
+pub fn derives_address(value: Value) -> bool {
     use Opcode::*;
     matches!(value.opcode(), Some(GetElementPtr | Phi | Select | AddrSpaceCast | BitCast | Freeze))
 }
@@ -128,7 +128,7 @@ fn final_uses(mut pending: Vec<Use>) -> Vec<Use> {
 }
 
 /// A pointer that is stored or turned into a number is not accessed here. It comes back as one of unknown origin.
-fn access_of(Use { user, index }: Use) -> Access {
+pub fn access_of(Use { user, index }: Use) -> Access {
     if let Some(callee) = user.callee() {
         return match callee.intrinsic_name().unwrap_or_else(|| callee.name()).as_str() {
             "llvm.memcpy" | "llvm.memmove" | "llvm.memset" => [Access::WRITE, Access::READ][index as usize],

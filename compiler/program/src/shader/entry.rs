@@ -64,6 +64,8 @@ impl<'a> Entry<'a> {
         }
         entry.add(Source::Input(Input::Mailbox, 0), context.pointer(space::GLOBAL), Vec::new());
         entry.add(Source::Input(Input::LaunchNumber, 0), context.int(32), Vec::new());
+        entry.add(Source::Input(Input::ArenaStart, 0), context.int(64), Vec::new());
+        entry.add(Source::Input(Input::ArenaTable, 0), context.pointer(space::CONSTANT), Vec::new());
         entry.add(Source::LocalBase, context.pointer(space::LOCAL), vec![context.attribute("align", 16)]);
         entry.declare();
         entry

@@ -20,6 +20,7 @@ mod optimize;
 mod pad;
 mod registers;
 mod runs;
+mod translate;
 
 use trefoil_llvm::{Context, Module};
 use trefoil_protocol::{CompileError, OptionFlags, Shader, ShaderRequest};
@@ -73,6 +74,7 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     optimizer.finish(&entry, is_coarsened)?;
     let access = access::analyze(&entry);
     access.mark_invariant_loads();
+    translate::shared_pointers(&entry);
     let block = entry.extent;
 
     let constants = interface::place_globals(&entry, &variables)?;
