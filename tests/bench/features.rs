@@ -82,11 +82,7 @@ fn pipe(bench: &Bench) -> Duration {
 
 /// 255 launches on 8 levels.
 fn launch_tree(bench: &Bench) -> Duration {
-    let flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let (cl, properties) = (&bench.cl, [CL_QUEUE_PROPERTIES.into(), flags, 0]);
-    let queue = create!(clCreateCommandQueueWithProperties(cl.context(), cl.device(), properties.as_ptr()));
-    let _queue = Owned::new(queue.expect("an on-device queue"), function!(clReleaseCommandQueue));
-    let leaves = cl.zeros::<u32>(1);
+    let (_queue, leaves) = (bench.cl.default_device_queue(), bench.cl.zeros::<u32>(1));
     let kernel = kernel(bench, "launch_tree", &[&leaves, &8u32]);
     let time = bench.time(RUNS, || kernel.run(&[1]));
     assert_eq!(leaves.read(), [256]);

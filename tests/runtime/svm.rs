@@ -237,8 +237,7 @@ fn a_child_kernel_follows_its_parents_shared_pointer() {
         enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(8), ^{ p[get_global_id(0)] += 3; });
     }";
     for_each_grain(|cl, flags| {
-        let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-        let _default = cl.with_queue_on(cl.device(), on_device);
+        let _queue = cl.default_device_queue();
         let (kernel, words) = (cl.kernel_with(source, "-cl-std=CL3.0"), Shared::<u32>::new(cl, flags, 8));
         words.mapped(|words| words.fill(1));
         set_pointer(&kernel, 0, words.at(0));

@@ -96,6 +96,14 @@ impl Cl {
         Self { queue: new_queue(&self.context, device, properties), ..self.clone() }
     }
 
+    /// Makes the queue that kernels get from `get_default_queue`.
+    pub fn default_device_queue(&self) -> Owned {
+        let flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        let properties = [CL_QUEUE_PROPERTIES.into(), flags, 0];
+        let queue = create!(clCreateCommandQueueWithProperties(self.context(), self.device(), properties.as_ptr()));
+        Owned::new(queue.expect("an on-device queue"), function!(clReleaseCommandQueue))
+    }
+
     pub fn context(&self) -> cl_context {
         self.context.raw()
     }

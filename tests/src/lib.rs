@@ -38,7 +38,7 @@ pub use kernel::{Argument, Kernel, Local, Null, Range, Value};
 pub use opencl_sys::*;
 pub use program::{BuildFailure, Program};
 pub use raw::{Info, Owned, Status, check, symbol, typed};
-pub use several_devices::with_all_devices;
+pub use several_devices::{with_all_devices, with_all_devices_under};
 
 /// Calls of the C API give their error code when they fail.
 pub type ClResult<T> = Result<T, cl_int>;
