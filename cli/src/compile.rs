@@ -62,7 +62,9 @@ enum Stage {
     Optimize,
     /// As the code generator gets it.
     Final,
-    /// One kernel's Vulkan SPIR-V, in binary form.
+    /// Each kernel's machine code as text, for a device of the DRM backend.
+    Assembly,
+    /// One kernel's code in binary form, which for Vulkan is SPIR-V.
     Device,
 }
 
@@ -75,6 +77,9 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let devices = Platform::new(crate::devices::enumerate()).devices();
     let missing = || format!("there is no device {}; `trefoil devices` lists them", arguments.device);
     let device = devices.get(arguments.device).ok_or_else(missing)?;
+    if arguments.after == Some(Stage::Assembly) && device.target().isa.vulkan().is_some() {
+        return Err("a Vulkan device gets SPIR-V, which `--after device` writes".into());
+    }
 
     find_compiler_near(&std::env::current_exe()?);
     let dumps = tempfile::tempdir()?;
@@ -142,9 +147,9 @@ fn generate(compiler: &mut Compiler, device: &Device, module: &Module, only: Opt
 
 /// The compiler numbers its dumps in order, and ends each name with the stage's.
 fn dumped(folder: &Path, stage: Stage) -> io::Result<Vec<u8>> {
-    let ending = format!("-{}.ll", stage.to_possible_value().unwrap_or_default().get_name());
+    let ending = format!("-{}", stage.to_possible_value().unwrap_or_default().get_name());
     let mut paths: Vec<_> = fs::read_dir(folder)?.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.to_string_lossy().ends_with(&ending));
+    paths.retain(|path| path.with_extension("").to_string_lossy().ends_with(&ending));
     paths.sort();
     Ok(paths.iter().map(fs::read).collect::<io::Result<Vec<_>>>()?.concat())
 }

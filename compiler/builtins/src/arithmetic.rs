@@ -67,7 +67,10 @@ impl Arithmetic<'_> {
         let is_relaxed = ty.scalar().float_bits() != Some(64)
             && self.flags.contains(OptionFlags::UNSAFE_MATH)
             && !self.flags.contains(OptionFlags::CORRECTLY_ROUNDED_DIVIDE_SQRT);
-        is_relaxed || (self.target.vendor == Vendor::Lavapipe && !self.emulates_denormals(ty))
+        // LLVM's own division is within the bound that clang attaches to it, which for the library's is 2.5 ulp.
+        let is_llvms = self.target.isa.vulkan().is_none()
+            && !self.flags.intersects(OptionFlags::UNSAFE_MATH | OptionFlags::CORRECTLY_ROUNDED_DIVIDE_SQRT);
+        is_relaxed || is_llvms || (self.target.vendor == Vendor::Lavapipe && !self.emulates_denormals(ty))
     }
 
     /// Vulkan's bound on a division of floats is OpenCL's, but for the smallest and largest divisors.

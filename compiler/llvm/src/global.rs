@@ -6,6 +6,13 @@ use llvm_sys::{LLVMCallConv, LLVMUnnamedAddr};
 use crate::raw::{UNNAMED, text, walk};
 use crate::{Block, Linkage, Module, Type, Value, ValueKind, shim};
 
+/// The name within the mangled symbol of an overloaded function.
+pub fn unmangled(symbol: &str) -> Option<&str> {
+    let rest = symbol.strip_prefix("_Z")?;
+    let name = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    name.get(..rest[..rest.len() - name.len()].parse().ok()?)
+}
+
 /// What functions and variables share.
 impl Value {
     /// Also an instruction's or an argument's.
@@ -98,6 +105,12 @@ impl Value {
     pub fn intrinsic_name(self) -> Option<String> {
         let id = ffi!(LLVMGetIntrinsicID(self.0));
         (id != 0).then(|| text(|length| ffi!(shim::trefoil_intrinsic_name(id, length))))
+    }
+
+    /// The name without its mangling, or without what follows a dot.
+    pub fn plain_name(self) -> String {
+        let symbol = self.name();
+        unmangled(&symbol).or(symbol.split('.').next()).unwrap_or_default().into()
     }
 
     pub fn is_kernel(self) -> bool {

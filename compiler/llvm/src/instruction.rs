@@ -197,6 +197,10 @@ impl Value {
     /// Makes a load or a store atomic.
     pub fn set_atomic(self, ordering: Ordering, scope: &str) {
         ffi!(LLVMSetOrdering(self.0, ordering.into()));
+        self.set_sync_scope(scope);
+    }
+
+    pub fn set_sync_scope(self, scope: &str) {
         ffi!(LLVMSetAtomicSyncScopeID(self.0, self.context().sync_scope(scope)));
     }
 

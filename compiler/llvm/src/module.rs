@@ -10,7 +10,7 @@ use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 
-use crate::raw::{array, bytes, c_string, take_message, walk};
+use crate::raw::{array, c_string, take_buffer, take_message, walk};
 use crate::{Context, Type, Value, shim};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,14 +109,7 @@ impl Module {
     }
 
     pub fn to_bitcode(self) -> Vec<u8> {
-        let buffer = ffi!(LLVMWriteBitcodeToMemoryBuffer(self.0));
-        let bitcode = bytes(|length| {
-            *length = ffi!(LLVMGetBufferSize(buffer));
-            ffi!(LLVMGetBufferStart(buffer))
-        })
-        .to_vec();
-        ffi!(LLVMDisposeMemoryBuffer(buffer));
-        bitcode
+        take_buffer(ffi!(LLVMWriteBitcodeToMemoryBuffer(self.0)))
     }
 
     pub fn duplicate(self) -> Module {

@@ -3,12 +3,12 @@
 //! They know that address spaces do not overlap, that constant memory does not change, and that nothing else
 //! reaches the memory behind a parameter with the [`DISTINCT`] attribute.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::prelude::*;
 
-use crate::raw::{array, c_string};
+use crate::raw::{array, c_string, check};
 use crate::{Block, Module, Value};
 
 /// A string attribute of a pointer parameter: no other parameter points into the same memory.
@@ -70,14 +70,7 @@ impl Module {
 }
 
 fn run(functions: &[Value], pipeline: &str, tuning: Tuning) -> Result<(), String> {
-    let error = ffi!(trefoil_run_passes(array(functions), functions.len(), c_string(pipeline).as_ptr(), &tuning));
-    if error.is_null() {
-        return Ok(());
-    }
-    let message = ffi!(LLVMGetErrorMessage(error));
-    let text = ffi!(CStr::from_ptr(message)).to_string_lossy().into_owned();
-    ffi!(LLVMDisposeErrorMessage(message));
-    Err(text)
+    check(ffi!(trefoil_run_passes(array(functions), functions.len(), c_string(pipeline).as_ptr(), &tuning)))
 }
 
 impl Value {

@@ -2,7 +2,9 @@
 
 use std::ffi::{CStr, CString, c_char};
 
-use llvm_sys::core::LLVMDisposeMessage;
+use llvm_sys::core::{LLVMDisposeMemoryBuffer, LLVMDisposeMessage, LLVMGetBufferSize, LLVMGetBufferStart};
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::prelude::LLVMMemoryBufferRef;
 
 /// The name of every value that the builder makes.
 pub(crate) const UNNAMED: *const c_char = c"".as_ptr();
@@ -31,6 +33,28 @@ pub(crate) fn take_message(message: *mut c_char) -> String {
     let text = ffi!(CStr::from_ptr(message)).to_string_lossy().into_owned();
     ffi!(LLVMDisposeMessage(message));
     text
+}
+
+/// Copies and frees a buffer.
+pub(crate) fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
+    let contents = bytes(|length| {
+        *length = ffi!(LLVMGetBufferSize(buffer));
+        ffi!(LLVMGetBufferStart(buffer))
+    })
+    .to_vec();
+    ffi!(LLVMDisposeMemoryBuffer(buffer));
+    contents
+}
+
+/// Consumes an error, of which null is none.
+pub(crate) fn check(error: LLVMErrorRef) -> Result<(), String> {
+    if error.is_null() {
+        return Ok(());
+    }
+    let message = ffi!(LLVMGetErrorMessage(error));
+    let text = ffi!(CStr::from_ptr(message)).to_string_lossy().into_owned();
+    ffi!(LLVMDisposeErrorMessage(message));
+    Err(text)
 }
 
 /// A slice of `repr(transparent)` handles as the array that the C API reads.

@@ -1,7 +1,7 @@
 //! The call graph.
 
 use rustc_hash::FxHashMap;
-use trefoil_llvm::{Module, Value};
+use trefoil_llvm::{Module, Value, unmangled};
 use trefoil_protocol::CompileError;
 
 use crate::Result;
@@ -41,9 +41,5 @@ pub fn calls_of(module: Module, symbol: &str) -> Vec<Value> {
 /// A function's name as the programmer wrote it.
 pub fn source_name(function: Value) -> String {
     let symbol = function.name();
-    let unmangled = symbol.strip_prefix("_Z").and_then(|rest| {
-        let name = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        name.get(..rest[..rest.len() - name.len()].parse().ok()?)
-    });
-    unmangled.or(symbol.strip_prefix("__clang_ocl_kern_imp_")).unwrap_or(&symbol).into()
+    unmangled(&symbol).or(symbol.strip_prefix("__clang_ocl_kern_imp_")).unwrap_or(&symbol).into()
 }

@@ -22,7 +22,7 @@ struct Arguments {
     /// Compile only this kernel.
     #[arg(short, long)]
     kernel: Option<String>,
-    /// Print the IR after this stage.
+    /// Print the code after this stage. The last two are for AMDGPU only.
     #[arg(short, long, value_name = "STAGE", value_parser = STAGES)]
     after: Option<String>,
     /// Write the last kernel's device code here.
@@ -60,7 +60,8 @@ struct Arguments {
     arg: Vec<String>,
 }
 
-const STAGES: [&str; 8] = ["frontend", "build", "load", "builtins", "inline", "optimize", "coarsen", "final"];
+const STAGES: [&str; 10] =
+    ["frontend", "build", "load", "builtins", "inline", "optimize", "coarsen", "final", "retarget", "assembly"];
 
 pub fn run() -> ExitCode {
     server::keep_freed_memory();

@@ -7,6 +7,8 @@ use trefoil_protocol::*;
 pub enum Device {
     Nvidia,
     Lavapipe,
+    Gfx1100,
+    Gfx1201,
 }
 
 const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_3d_image_writes \
@@ -19,7 +21,12 @@ const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_byte_addressable_store cl
     __opencl_c_device_enqueue";
 
 pub fn target(device: Device) -> Target {
-    let is_gpu = device == Device::Nvidia;
+    let is_gpu = match device {
+        Device::Nvidia => true,
+        Device::Lavapipe => false,
+        Device::Gfx1100 => return amdgpu::target("gfx1100"),
+        Device::Gfx1201 => return amdgpu::target("gfx1201"),
+    };
     let floats = FloatTraits { fused_fma: is_gpu, keeps_denormals: true };
     let controls = FloatControls { signed_zero_inf_nan_preserve: true, ..FloatControls::default() };
     Target {

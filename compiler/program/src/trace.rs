@@ -41,16 +41,21 @@ impl Trace {
 
     pub fn stage(&mut self, name: &'static str, module: Module) -> Result<()> {
         self.time(name);
-        if self.printed.as_deref() == Some(name) {
-            print!("{module}");
-        }
-        self.save(&format!("{name}.ll"), || module.to_string().into_bytes());
+        self.show(name, "ll", || module.to_string());
         if self.verifies {
             let invalid = |reason| trefoil_protocol::CompileError::Internal(format!("after {name}: {reason}"));
             module.verify().map_err(invalid)?;
         }
         self.last = Some(Instant::now());
         Ok(())
+    }
+
+    /// Prints and saves a stage's text, if it is asked for.
+    pub fn show(&mut self, name: &str, extension: &str, text: impl Fn() -> String) {
+        if self.printed.as_deref() == Some(name) {
+            print!("{}", text());
+        }
+        self.save(&format!("{name}.{extension}"), || text().into_bytes());
     }
 
     pub fn time(&mut self, name: &'static str) {

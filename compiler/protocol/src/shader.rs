@@ -74,6 +74,17 @@ pub mod arena {
     pub const PAGES: u64 = 1 << 17;
 }
 
+/// What a code generator is told of the launches.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Interface {
+    /// With `None`, the block size is given when the pipeline is made.
+    pub block: Option<[u32; 3]>,
+    /// The launch block's size.
+    pub input_bytes: u32,
+    /// The program allows single-precision denormals to be flushed.
+    pub flush_denormals: bool,
+}
+
 /// The layout of a printf buffer, in little-endian 32-bit words.
 ///
 /// Word 0 counts the bytes of records claimed so far, and word 1 is the room for them. Records follow. A call claims

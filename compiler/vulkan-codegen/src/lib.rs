@@ -39,20 +39,9 @@ mod tuning;
 mod validate;
 
 use trefoil_llvm::Module;
-use trefoil_protocol::{CompileError, Input, Target};
+use trefoil_protocol::{CompileError, Input, Interface, Target};
 
 type Result<T> = std::result::Result<T, CompileError>;
-
-/// How the kernel is launched.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Interface {
-    /// With `None`, specialisation constants give the block size.
-    pub block: Option<[u32; 3]>,
-    /// The launch block's size.
-    pub input_bytes: u32,
-    /// The program allows single-precision denormals to be flushed.
-    pub flush_denormals: bool,
-}
 
 #[derive(Clone, Debug)]
 pub struct Code {

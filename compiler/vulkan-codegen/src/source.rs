@@ -31,7 +31,7 @@ impl Source {
         let entry = module.function("main").and_then(Value::entry_block);
         let blocks = reverse_postorder(entry.ok_or_else(|| CompileError::Internal("there is no main".into()))?);
         let instructions = blocks.iter().flat_map(|block| block.instructions()).collect();
-        let name = |function: Value| function.intrinsic_name().unwrap_or_else(|| plain_name(&function.name()).into());
+        let name = |function: Value| function.intrinsic_name().unwrap_or_else(|| function.plain_name());
         let names = module.functions().filter(|function| function.is_used()).map(|it| (it, name(it))).collect();
         Ok(Self { module, blocks, instructions, names })
     }
@@ -49,14 +49,6 @@ impl Source {
     pub fn argument_alignment(call: Value, index: u32) -> u32 {
         call.attribute(Place::Param(index), "align").map_or(1, |align| align.integer().min(1 << 30) as u32)
     }
-}
-
-fn plain_name(symbol: &str) -> &str {
-    let unmangled = symbol.strip_prefix("_Z").and_then(|rest| {
-        let name = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        name.get(..rest[..rest.len() - name.len()].parse().ok()?)
-    });
-    unmangled.unwrap_or_else(|| symbol.split_once('.').map_or(symbol, |(name, _)| name))
 }
 
 fn reverse_postorder(entry: Block) -> Vec<Block> {

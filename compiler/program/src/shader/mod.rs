@@ -10,6 +10,7 @@ mod contraction;
 mod copy;
 mod entry;
 mod float_sums;
+mod generate;
 mod generic;
 mod grid;
 mod inline;
@@ -23,8 +24,7 @@ mod runs;
 mod translate;
 
 use trefoil_llvm::{Context, Module};
-use trefoil_protocol::{CompileError, OptionFlags, Shader, ShaderRequest};
-use trefoil_vulkan_codegen::Interface;
+use trefoil_protocol::{CompileError, Interface, OptionFlags, Shader, ShaderRequest};
 
 use crate::trace::Trace;
 use crate::{Result, data, flags};
@@ -83,13 +83,10 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
 
     let flush_denormals = flags.contains(OptionFlags::DENORMS_ARE_ZERO);
     let interface = Interface { block, input_bytes, flush_denormals };
-    let generated = trefoil_vulkan_codegen::generate(&module, target, &interface)?;
+    let generated = generate::code(module, target, &interface, trace)?;
     inputs.extend(generated.scratch);
-    let code: Vec<u8> = generated.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    trace.time("codegen");
-    trace.save("code.spv", || code.clone());
     Ok(Shader {
-        code: code.into(),
+        code: generated.code.into(),
         inputs,
         input_bytes: generated.input_bytes,
         constants,
