@@ -72,6 +72,7 @@ impl AmdgpuMachine {
 
     /// The same as text.
     pub fn assembly(&self, module: Module) -> Result<String, String> {
+        ffi!(LLVMSetTargetMachineAsmVerbosity(self.0, 1));
         Ok(String::from_utf8_lossy(&self.emit(module, LLVMCodeGenFileType::LLVMAssemblyFile)?).into())
     }
 
