@@ -14,6 +14,9 @@ use parking_lot::{Condvar, Mutex};
 /// An exit waits so long for work that the application left running.
 const EXIT_PATIENCE: Duration = Duration::from_secs(2);
 
+/// And so long for first launches, since the Vulkan driver's compiler would not survive being torn down.
+const COMPILER_PATIENCE: Duration = Duration::from_secs(60);
+
 static FORKED: AtomicBool = AtomicBool::new(false);
 
 /// From now on, a forked child knows that it is one.
@@ -57,10 +60,11 @@ fn with_signals_blocked<T>(action: impl FnOnce() -> T) -> T {
 struct Background {
     /// Work of the driver's own threads that is inside a backend, or about to be.
     busy: usize,
+    compiling: usize,
     is_exiting: bool,
 }
 
-static BACKGROUND: Mutex<Background> = Mutex::new(Background { busy: 0, is_exiting: false });
+static BACKGROUND: Mutex<Background> = Mutex::new(Background { busy: 0, compiling: 0, is_exiting: false });
 static BACKGROUND_ENDED: Condvar = Condvar::new();
 
 /// Held for work in a backend that no call of the application waits for. An exit waits until it is dropped.
@@ -80,6 +84,24 @@ impl Busy {
 impl Drop for Busy {
     fn drop(&mut self) {
         BACKGROUND.lock().busy -= 1;
+        BACKGROUND_ENDED.notify_all();
+    }
+}
+
+/// As [`Busy`], for a launch that is being compiled.
+pub(crate) struct Compiling(());
+
+impl Compiling {
+    pub(crate) fn begin() -> Option<Self> {
+        let mut background = BACKGROUND.lock();
+        background.compiling += usize::from(!background.is_exiting);
+        (!background.is_exiting).then(|| Self(()))
+    }
+}
+
+impl Drop for Compiling {
+    fn drop(&mut self) {
+        BACKGROUND.lock().compiling -= 1;
         BACKGROUND_ENDED.notify_all();
     }
 }
@@ -144,9 +166,12 @@ fn wait_for_background(is_exit: bool) {
     if is_forked_child() {
         return;
     }
-    let (mut background, deadline) = (BACKGROUND.lock(), Instant::now() + EXIT_PATIENCE);
+    let mut background = BACKGROUND.lock();
     let has_waited = background.is_exiting;
     background.is_exiting |= is_exit;
+    let is_compiling = |background: &mut Background| background.compiling > 0 && is_exit && !has_waited;
+    BACKGROUND_ENDED.wait_while_for(&mut background, is_compiling, COMPILER_PATIENCE);
+    let deadline = Instant::now() + EXIT_PATIENCE;
     BACKGROUND_ENDED.wait_while_until(&mut background, |background| background.busy > 0 && !has_waited, deadline);
     drop(background);
     if is_exit && !has_waited {

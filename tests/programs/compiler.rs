@@ -7,6 +7,8 @@ use trefoil_tests::*;
 
 use crate::support::*;
 
+const ONE_ITEM: Range<'_> = Range { global: &[1], ..Range::NONE };
+
 /// The compilers of this child. They inherit its scratch folder's name, which no other test has.
 fn compilers(scratch: &Scratch) -> Vec<i32> {
     let mark = format!("={}\0", scratch.path.display());
@@ -18,16 +20,30 @@ fn compilers(scratch: &Scratch) -> Vec<i32> {
     fs::read_dir("/proc").unwrap().flatten().filter_map(own).collect()
 }
 
-fn signal_compiler(scratch: &Scratch, signal: i32) {
+fn signal_compiler(scratch: &Scratch, signal: i32) -> i32 {
     let [compiler] = compilers(scratch)[..] else { panic!("there is not just one compiler") };
     // SAFETY: `kill` takes plain numbers.
     assert_eq!(unsafe { libc::kill(compiler, signal) }, 0);
+    compiler
+}
+
+/// Whether a thread of this name is inside `recvfrom`.
+fn is_waiting_for_compiler(name: &str) -> bool {
+    fs::read_dir("/proc/self/task").unwrap().flatten().any(|task| {
+        let read = |file| fs::read_to_string(task.path().join(file)).unwrap_or_default();
+        read("comm").trim_end() == name && read("syscall").starts_with(&format!("{} ", libc::SYS_recvfrom))
+    })
 }
 
 fn wait_until_none_runs(scratch: &Scratch) {
+    wait_until(|| compilers(scratch).is_empty());
+}
+
+#[track_caller]
+fn wait_until(condition: impl Fn() -> bool) {
     let start = Instant::now();
-    while !compilers(scratch).is_empty() {
-        assert!(start.elapsed() < Duration::from_secs(120), "a compiler is still running");
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(120), "waited in vain");
         thread::sleep(Duration::from_millis(200));
     }
 }
@@ -61,6 +77,46 @@ fn a_hung_compiler_fails_the_build_at_the_limit() {
         assert!(failure.code == CL_BUILD_PROGRAM_FAILURE && failure.log.contains("limit of 5 s"), "{failure:?}");
         wait_until_none_runs(&scratch);
         assert_eq!(result(storing(2), ""), 2);
+    });
+}
+
+#[test]
+fn a_first_launch_is_compiled_beside_other_builds_and_launches() {
+    let scratch = Scratch::new();
+    scratch.child(|| {
+        let cl = Cl::new();
+        let kernel = cl.kernel("kernel void k(global int *to, global int *from, int n) { *to += *from * n; }");
+        let (sum, copy) = (cl.zeros::<i32>(1), cl.zeros::<i32>(1));
+        let stopped = signal_compiler(&scratch, libc::SIGSTOP);
+        let first = kernel.args(&[&sum, &cl.buffer(&[6]), &7]).launch(ONE_ITEM);
+        kernel.args(&[&sum, &sum, &0]);
+        call!(clEnqueueCopyBuffer(cl.queue(), sum.raw(), copy.raw(), 0, 0, 4, 0, null(), null_mut()));
+
+        // Whoever comes first gets the stopped compiler.
+        wait_until(|| is_waiting_for_compiler("trefoil-launch"));
+        assert_eq!((result(storing(2), ""), first.status()), (2, CL_QUEUED as cl_int));
+        // SAFETY: `kill` takes plain numbers.
+        unsafe { libc::kill(stopped, libc::SIGCONT) };
+        assert_eq!(copy.read(), [42]);
+    });
+}
+
+#[test]
+fn a_first_launch_that_cannot_be_compiled_fails_what_follows_it() {
+    let scratch = Scratch::new();
+    scratch.child_with(&[("TREFOIL_BUILD_TIMEOUT", &"5"), ("TREFOIL_SPECIALIZE", &"0")], || {
+        let cl = Cl::new();
+        let program = cl.build(storing(5) + "kernel void stuck(global int *out) { *out = 6; }", "");
+        assert_eq!(result_of(&cl, &program), 5);
+        signal_compiler(&scratch, libc::SIGSTOP);
+        let (out, mut seen) = (cl.zeros::<i32>(1), 0);
+        let events = ["stuck", "k"].map(|name| program.kernel(name).args(&[&out]).launch(ONE_ITEM));
+        let target = (&raw mut seen).cast();
+        let read = call!(clEnqueueReadBuffer(cl.queue(), out.raw(), CL_TRUE, 0, 4, target, 0, null(), null_mut()));
+        assert!(read == CL_OUT_OF_RESOURCES && cl.last_reason().contains("`stuck` cannot be compiled"));
+        assert_eq!((events.map(|event| event.status()), out.read()[0]), ([CL_OUT_OF_RESOURCES; 2], 0));
+        program.kernel("stuck").args(&[&out]).run(&[1]);
+        assert_eq!(out.read(), [6]);
     });
 }
 

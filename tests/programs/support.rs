@@ -103,6 +103,10 @@ impl Report {
         self.count("trefoil: build", "is compiled")
     }
 
+    pub fn parts_cut(&self) -> usize {
+        self.count("trefoil: part", "is cut")
+    }
+
     pub fn variants_compiled(&self) -> usize {
         self.count("trefoil: variant", "is compiled")
     }

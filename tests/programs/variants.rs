@@ -73,3 +73,45 @@ fn a_kernel_made_anew_for_each_size_is_not_compiled_anew() {
     });
     assert!(report.variants_compiled() <= 4, "{report:?}");
 }
+
+#[test]
+fn the_parts_of_a_large_program_share_its_variables() {
+    let scratch = Scratch::new();
+    let report = scratch.child(|| {
+        let cl = Cl::new();
+        let kernel = |n| {
+            format!(
+                "global int own{n} = {n}; constant int table{n}[] = {{0, {n}}};
+                kernel void k{n}(global int *out) {{ *out = add(own{n} + table{n}[get_global_size(0)]); }}"
+            )
+        };
+        let shared = "global int total; int add(int value) { return total += value; }";
+        let program = cl.build(shared.to_owned() + &String::from_iter((0..120).map(kernel)), "-cl-std=CL3.0");
+        let (out, used) = (cl.zeros::<i32>(1), [0, 1, 2, 3, 119, 118, 117, 116]);
+        for n in used {
+            program.kernel(&format!("k{n}")).args(&[&out]).run(&[1]);
+        }
+        assert_eq!(out.read(), [2 * used.iter().sum::<i32>()]);
+    });
+    assert_eq!((report.parts_cut(), report.variants_compiled()), (2, 8), "{report:?}");
+}
+
+#[test]
+fn a_write_behind_a_first_launch_takes_its_data_as_early_as_any_other() {
+    let cl = Cl::new();
+    let (values, mut data) = (cl.zeros::<i32>(2), 8);
+    cl.kernel(storing(1907)).args(&[&values]).launch(Range { global: &[1], ..Range::NONE });
+    call!(clEnqueueWriteBuffer(
+        cl.queue(),
+        values.raw(),
+        CL_FALSE,
+        4,
+        4,
+        (&raw const data).cast(),
+        0,
+        null(),
+        null_mut()
+    ));
+    *std::hint::black_box(&mut data) = 0;
+    assert_eq!(values.read(), [1907, 8]);
+}

@@ -6,6 +6,7 @@ mod command_line;
 mod data;
 mod flags;
 mod limits;
+mod part;
 mod sample;
 mod server;
 mod shader;

@@ -10,7 +10,7 @@ use trefoil_llvm::OwnedContext;
 use trefoil_protocol::{Request, ShaderRequest, Specialization, receive, send};
 
 use crate::trace::Trace;
-use crate::{build, limits, sample, shader};
+use crate::{build, limits, part, sample, shader};
 
 const IDLE_MILLISECONDS: i32 = 10_000;
 const WATCH_MILLISECONDS: i32 = 100;
@@ -38,6 +38,7 @@ fn serve() -> io::Result<()> {
         match receive(&mut input)? {
             Request::Build(request) => send(&mut output, &build::build(*context, &request, &mut trace))?,
             Request::Shader(request) => send(&mut output, &shader::compile(*context, &request, &mut trace))?,
+            Request::Part(request) => send(&mut output, &part::cut(*context, &request))?,
         }
     }
     Ok(())

@@ -16,6 +16,8 @@ pub enum Request {
     Build(BuildRequest),
     /// Answered with a [`ShaderReply`].
     Shader(ShaderRequest),
+    /// Answered with a [`PartReply`].
+    Part(PartRequest),
 }
 
 /// `clBuildProgram`, `clCompileProgram` or `clLinkProgram`, for one device.
@@ -74,6 +76,15 @@ pub struct ShaderRequest {
 }
 
 pub type ShaderReply = Result<Shader, CompileError>;
+
+/// Asks for smaller bitcode that stands for an executable's in the [`ShaderRequest`]s of some kernels.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PartRequest {
+    pub bitcode: Bitcode,
+    pub kernels: Vec<String>,
+}
+
+pub type PartReply = Result<Bitcode, CompileError>;
 
 #[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 pub enum CompileError {

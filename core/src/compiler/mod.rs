@@ -81,6 +81,12 @@ struct Pool {
 static POOL: Mutex<Pool> = Mutex::new(Pool { owner: 0, idle: Vec::new(), busy: 0 });
 static SEAT_FREED: Condvar = Condvar::new();
 
+/// Whether the machine bears one more compilation. Counting the cores reads several files, and two are always allowed.
+pub(crate) fn has_room_beside(compilations: usize) -> bool {
+    let most = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_PROCESSES));
+    compilations < 2 || compilations < most()
+}
+
 /// The right to use one process.
 struct Seat(Option<Process>);
 
@@ -90,9 +96,7 @@ impl Seat {
         if pool.owner != std::process::id() {
             *pool = Pool { owner: std::process::id(), idle: Vec::new(), busy: 0 };
         }
-        // Counting the cores reads several files, and the first two seats are always there.
-        let seats = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_PROCESSES));
-        SEAT_FREED.wait_while(&mut pool, |pool| pool.busy >= 2 && pool.busy >= seats());
+        SEAT_FREED.wait_while(&mut pool, |pool| !has_room_beside(pool.busy));
         pool.busy += 1;
         Self(pool.idle.pop())
     }

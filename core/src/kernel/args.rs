@@ -143,11 +143,29 @@ impl Args {
         named.chain(&self.indirect).filter_map(Weak::upgrade).any(|buffer| buffer.is_translated())
     }
 
+    /// The compiler's own layout may pad, and must not be what takes a launch past the limit.
+    pub fn locals_fit_easily(&self, info: &KernelInfo, device: &Device) -> bool {
+        self.local_bytes(info).saturating_add(1024) <= device.limits().local_bytes
+    }
+
+    /// Keeps alive all that a launch would. `None` if an argument's buffer or image has been released.
+    pub fn hold_memory(&self) -> Option<impl Send + use<>> {
+        let (mut buffers, mut images) = (Vec::from_iter(self.indirect.iter().filter_map(Weak::upgrade)), Vec::new());
+        for slot in &self.slots {
+            match slot {
+                Slot::Buffer(buffer) => buffers.push(buffer.upgrade()?),
+                Slot::Image(image) => images.push(image.upgrade()?),
+                Slot::Address(_, targets) => buffers.extend(targets.iter().filter_map(Weak::upgrade)),
+                Slot::Unset | Slot::Value(_) | Slot::NullBuffer | Slot::Local(_) | Slot::Queue(_) => {}
+            }
+        }
+        Some((buffers, images))
+    }
+
     /// Replaces `facts` with all that is worth knowing of the arguments as they are.
     pub fn facts(&self, info: &KernelInfo, device: &Device, facts: &mut Vec<ArgFact>) -> Result<()> {
         let engine = device.engine()?;
-        // The compiler's own layout may pad, and must not be what takes a launch past the limit.
-        let locals_fit_easily = self.local_bytes(info).saturating_add(1024) <= device.limits().local_bytes;
+        let locals_fit_easily = self.locals_fit_easily(info, device);
         let mut ranges = SmallVec::<[(u64, u64, usize); 32]>::new();
         facts.clear();
         for (index, (slot, arg)) in self.slots.iter().zip(&info.args).enumerate() {

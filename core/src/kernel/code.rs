@@ -7,11 +7,12 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_bytes::ByteBuf;
 use trefoil_pipe::{Pipeline, PipelineSource};
-use trefoil_protocol::{Bitcode, KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
+use trefoil_protocol::{KernelInfo, Request, Shader, ShaderReply, ShaderRequest, Specialization};
 
+use super::Part;
 use super::policy::Policy;
 use crate::cache::{self, Recent};
-use crate::launch::Pace;
+use crate::launch::{FirstLaunch, Pace};
 use crate::program::Segment;
 use crate::trace::Span;
 use crate::{Device, Result, compiler, debug, error, process};
@@ -28,8 +29,8 @@ const PIPELINES_PER_VARIANT: usize = 64;
 pub(crate) struct KernelCode {
     pub device: &'static Device,
     pub info: KernelInfo,
-    bitcode: Bitcode,
-    bitcode_hash: blake3::Hash,
+    pub first_launch: Arc<FirstLaunch>,
+    part: Arc<Part>,
     table: Mutex<Table>,
     /// Read without the lock, so that a plan can cheaply tell whether there may be a better one.
     variant_count: AtomicUsize,
@@ -55,9 +56,9 @@ pub(crate) struct Variant {
 type PipelineKey = ([u32; 3], u32);
 
 impl KernelCode {
-    pub fn new(device: &'static Device, info: KernelInfo, bitcode: Bitcode, bitcode_hash: blake3::Hash) -> Self {
+    pub fn new(device: &'static Device, info: KernelInfo, part: Arc<Part>) -> Self {
         let table = Mutex::new(Table { policy: Policy::default(), variants: Vec::new() });
-        Self { device, info, bitcode, bitcode_hash, table, variant_count: AtomicUsize::new(0) }
+        Self { device, info, first_launch: Arc::default(), part, table, variant_count: AtomicUsize::new(0) }
     }
 
     pub fn variant_count(&self) -> usize {
@@ -70,7 +71,7 @@ impl KernelCode {
         if let Some(index) = table.policy.find(launch, size) {
             return Ok(table.variants[index].clone());
         }
-        let price = BASE_PRICE + PRICE_PER_BITCODE_BYTE * self.bitcode.len() as u32;
+        let price = BASE_PRICE + PRICE_PER_BITCODE_BYTE * self.part.whole.len() as u32;
         let is_long = Pace::guess(self.device, &self.info, size) >= price / BET_SHARE;
         let assumes = table.policy.after_miss(launch, &self.info, is_long);
         let plain = Specialization { translates: launch.translates, ..Specialization::default() };
@@ -122,16 +123,16 @@ impl KernelCode {
     }
 
     fn shader(&self, assumes: &Specialization) -> Result<Shader> {
-        let (name, target) = (&self.info.name, self.device.target());
-        let key = cache::key(&("shader", self.bitcode_hash, name, assumes, target));
+        let (name, target, hash) = (&self.info.name, self.device.target(), self.part.whole_hash);
+        let key = cache::key(&("shader", hash, name, assumes, target));
         if let Some(shader) = cache::load(&key) {
-            debug!(BUILD, "variant of `{name}` ({:.8}) is on disk: {assumes:?}", self.bitcode_hash.to_hex());
+            debug!(BUILD, "variant of `{name}` ({:.8}) is on disk: {assumes:?}", hash.to_hex());
             return Ok(shader);
         }
-        debug!(BUILD, "variant of `{name}` ({:.8}) is compiled: {assumes:?}", self.bitcode_hash.to_hex());
+        debug!(BUILD, "variant of `{name}` ({:.8}) is compiled: {assumes:?}", hash.to_hex());
         let _span = Span::begin("build", format_args!("compile kernel {name}"));
         let request = Request::Shader(ShaderRequest {
-            bitcode: self.bitcode.clone(),
+            bitcode: self.part.bitcode(),
             kernel: name.clone(),
             specialization: assumes.clone(),
             target: target.clone(),

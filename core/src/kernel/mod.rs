@@ -3,6 +3,7 @@
 mod args;
 mod code;
 mod facts;
+mod part;
 mod policy;
 
 use std::sync::{Arc, Weak};
@@ -14,6 +15,7 @@ pub use self::args::Arg;
 pub(crate) use self::args::{Args, Slot};
 pub(crate) use self::code::{KernelCode, Variant};
 pub(crate) use self::facts::group_extent;
+pub(crate) use self::part::Part;
 use crate::launch::Planner;
 use crate::memory::Buffer;
 use crate::program::Executable;

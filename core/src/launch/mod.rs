@@ -5,6 +5,7 @@ mod block;
 mod capture;
 mod cut;
 mod dispatch;
+mod first;
 mod pace;
 mod plan;
 mod scratch;
@@ -16,6 +17,7 @@ use smallvec::SmallVec;
 
 use self::capture::{Lent, capture};
 use self::dispatch::{dispatch, feared};
+pub(crate) use self::first::FirstLaunch;
 pub(crate) use self::pace::Pace;
 pub(crate) use self::plan::Planner;
 pub(crate) use self::scratch::Scratch;
@@ -42,7 +44,14 @@ impl Kernel {
     }
 
     pub fn enqueue(&self, queue: &Arc<Queue>, grid: &Grid, how: Enqueue<'_>) -> Result<Option<Arc<Event>>> {
-        queue.enqueue(self.launch(queue, grid)?, how)
+        let (kernel, mut state) = (self.on(queue.device())?, self.state.lock());
+        let is_first = !kernel.code.first_launch.is_over();
+        let command = match is_first.then(|| first::in_background(kernel, &state.args, queue, grid)).flatten() {
+            Some(late) => late,
+            None => kernel.launch(&mut state, queue, grid, None)?,
+        };
+        drop(state);
+        queue.enqueue(command, how)
     }
 
     /// Tells of repetitions of the last launch that the kernel did not see, which may earn a better variant.

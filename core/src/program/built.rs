@@ -12,7 +12,7 @@ use trefoil_protocol::{
 };
 
 use crate::cache::{self, Key, Recent};
-use crate::kernel::KernelCode;
+use crate::kernel::{KernelCode, Part};
 use crate::trace::Span;
 use crate::{Device, compiler, debug};
 
@@ -47,9 +47,10 @@ impl Code {
         if let Some((_, built)) = MEMORY_CACHE.lock().iter().find(is_alike) {
             return built.code.clone();
         }
-        let code = |info| Arc::new(KernelCode::new(device, info, module.bitcode.clone(), bitcode_hash));
-        let kernels = module.kernels.iter().map(|info| (info.name.clone(), code(info.clone()))).collect();
-        Arc::new(Self { bitcode_hash, kernels, blocks: module.blocks.iter().cloned().map(code).collect() })
+        let parts = module.kernels.iter().chain(&module.blocks).zip(Part::all(module, bitcode_hash));
+        let mut codes = parts.map(|(info, part)| Arc::new(KernelCode::new(device, info.clone(), part)));
+        let kernels = codes.by_ref().take(module.kernels.len()).map(|code| (code.info.name.clone(), code)).collect();
+        Arc::new(Self { bitcode_hash, kernels, blocks: codes.collect() })
     }
 }
 

@@ -50,6 +50,8 @@ pub enum Command {
     },
     /// Runs on the host, once all earlier commands have completed.
     Host(Box<dyn FnOnce() -> Result<()> + Send>),
+    /// Becomes another command on the queue's thread, which waits for that.
+    Late(Box<dyn FnOnce() -> Result<Command> + Send>),
     /// Several commands in order, under one event.
     Sequence(Vec<Command>),
 }
@@ -105,7 +107,7 @@ impl Command {
             accessed.try_for_each(|it| it.resource.migrate(engine, it.access, keep_contents))
         };
         match self {
-            Self::Marker | Self::Join | Self::Barrier | Self::Host(_) | Self::Sequence(_) => Ok(()),
+            Self::Marker | Self::Join | Self::Barrier | Self::Host(_) | Self::Late(_) | Self::Sequence(_) => Ok(()),
             Self::Read(transfer) => transfer.migrate(engine, Access::READ),
             Self::Write(transfer) => transfer.migrate(engine, Access::WRITE),
             Self::Copy { from, to, rect } => {

@@ -139,7 +139,7 @@ impl Job {
                 }
             }
             Command::Host(_) => Route::Host,
-            Command::Sequence(_) => unreachable!("a queue takes sequences apart"),
+            Command::Sequence(_) | Command::Late(_) => unreachable!("a queue turns these into other commands"),
         })
     }
 

@@ -9,6 +9,7 @@ mod event;
 mod fill;
 mod hazards;
 mod job;
+mod late;
 mod list;
 mod pieces;
 mod recorder;
@@ -114,6 +115,7 @@ impl Queue {
         match self.scheduler.try_start(&mut job, waits)? {
             Outcome::Recorded(serial) if job.blocking && job.is_last => self.scheduler.wait(serial).map(|()| job.event),
             Outcome::Recorded(_) | Outcome::Ended => Ok(job.event),
+            Outcome::Deferred if self.scheduler.catch_up(&job)? => self.start(job, waits),
             Outcome::Deferred => {
                 if job.blocking {
                     job.event.get_or_insert_with(|| Event::of_command(self));
@@ -150,7 +152,7 @@ impl Queue {
         let aside = self.unordered.as_ref().map(|unordered| unordered.lock().aside());
         aside.iter().flatten().for_each(|event| _ = event.wait());
         let state = self.scheduler.state.lock();
-        let (is_all_recorded, serial) = (!state.is_running && state.backlog.is_empty(), state.recorder.last_serial());
+        let (is_all_recorded, serial) = (!state.has_jobs(), state.recorder.last_serial());
         drop(state);
         if is_all_recorded {
             self.scheduler.wait(serial)?;

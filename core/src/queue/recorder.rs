@@ -314,7 +314,9 @@ impl Recorder {
                 Ok(())
             }
             Command::Marker | Command::Join | Command::Barrier => Ok(()),
-            Command::Host(_) | Command::Sequence(_) => unreachable!("such a command is never routed to the device"),
+            Command::Host(_) | Command::Late(_) | Command::Sequence(_) => {
+                unreachable!("such a command is never routed to the device")
+            }
         }
     }
 

@@ -41,6 +41,8 @@ pub(super) struct State {
     pub(super) is_running: bool,
     /// The first job of the backlog waits for an event.
     pub(super) is_blocked: bool,
+    /// The backlog began with a launch that was being compiled, and no call has caught up with it since.
+    pub(super) is_behind_compiler: bool,
     pub(super) is_worker_asleep: bool,
     /// The queue has gone.
     pub(super) is_closed: bool,
@@ -73,6 +75,7 @@ impl Scheduler {
                 backlog: VecDeque::new(),
                 is_running: false,
                 is_blocked: false,
+                is_behind_compiler: false,
                 is_worker_asleep: false,
                 is_closed: false,
                 urgent: 0,
@@ -101,7 +104,7 @@ impl Scheduler {
             self.retire_if_free();
         }
         let mut state = self.state.lock();
-        if state.is_running || !state.backlog.is_empty() {
+        if state.has_jobs() || state.is_behind_compiler || matches!(job.command, Command::Late(_)) {
             return Ok(Outcome::Deferred);
         }
         if !job.migrates {
@@ -129,14 +132,23 @@ impl Scheduler {
     }
 
     pub(super) fn defer(&self, job: Job, waits: &[Arc<Event>]) {
-        self.append([job], waits);
+        let mut state = self.state.lock();
+        state.is_behind_compiler |= matches!(job.command, Command::Late(_)) && !state.has_jobs();
+        self.push(&mut state, [job], waits);
         let is_too_long = |state: &mut State| state.backlog.len() > MAX_BACKLOG && !state.is_blocked;
-        self.backlog_moved.wait_while(&mut self.state.lock(), is_too_long);
+        self.backlog_moved.wait_while(&mut state, is_too_long);
     }
 
     /// Adds to the backlog, and never waits.
     pub(super) fn append(&self, jobs: impl IntoIterator<Item = Job>, waits: &[Arc<Event>]) {
         let mut state = self.state.lock();
+        // These may wait for the application.
+        state.is_behind_compiler = false;
+        self.backlog_moved.notify_all();
+        self.push(&mut state, jobs, waits);
+    }
+
+    fn push(&self, state: &mut State, jobs: impl IntoIterator<Item = Job>, waits: &[Arc<Event>]) {
         state.backlog.extend(jobs.into_iter().map(|job| (job, waits.to_vec())));
         if !state.is_blocked {
             self.worker_wanted.notify_one();

@@ -94,10 +94,13 @@ impl Scheduler {
 
     fn run_job(self: &Arc<Self>, state: &mut Guard<'_>, mut job: Job, waits: Vec<Arc<Event>>) {
         state.is_running = true;
+        let earlier = state.check_late_launches();
         let blocked = MutexGuard::unlocked(state, || {
             let outcome = match Readiness::of(&waits, self) {
                 Readiness::Blocked(event) => return Some((event.clone(), job, waits)),
-                Readiness::Ready(batches) => self.perform(&mut job, batches).map(drop),
+                Readiness::Ready(batches) => earlier
+                    .and_then(|()| self.complete_late(&mut job))
+                    .and_then(|()| self.perform(&mut job, batches).map(drop)),
                 Readiness::Failed(error) => Err(error),
             };
             outcome.unwrap_or_else(|error| self.fail(&mut job, error));
