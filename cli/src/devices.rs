@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use trefoil_core::{Device, Platform, settings};
-use trefoil_pipe::{DeviceKind, Enumeration, PciAddress};
+use trefoil_core::{Backend, Device, Platform, settings};
+use trefoil_pipe::{Caps, DeviceKind, Enumeration, PciAddress};
 
 use crate::{Result, mebibytes};
 
@@ -16,8 +16,7 @@ const VULKAN_PACKAGES: &[(&[&str], &str)] = &[
 ];
 
 pub fn enumerate() -> Enumeration {
-    let (masked_extensions, as_discrete) = (settings().vulkan_mask.clone(), settings().as_discrete);
-    trefoil_vulkan::enumerate(&trefoil_vulkan::Options { masked_extensions, as_discrete })
+    settings().backend.enumerate()
 }
 
 pub fn run(out: &mut impl Write) -> Result<()> {
@@ -35,17 +34,28 @@ pub fn run(out: &mut impl Write) -> Result<()> {
     for rejection in rejected {
         writeln!(out, "Not offered: {}\n   Reason: {}", rejection.name, rejection.reason)?;
     }
+    // The DRM backend has itself given each node's reason.
+    if settings().backend == Backend::Vulkan && Backend::Vulkan.is_built() {
+        advise_on_vulkan(out, &usable)?;
+    }
+    if offered.is_empty() { Err("no device is offered".into()) } else { Ok(()) }
+}
+
+fn advise_on_vulkan(out: &mut impl Write, usable: &[Caps]) -> io::Result<()> {
     for node in render_nodes(Path::new("/sys/class/drm")) {
         let user = usable.iter().find(|caps| caps.pci.is_some() && caps.pci.map(pci_name).as_ref() == Some(&node.bus));
         let state = user.map_or_else(|| node.advice(), |caps| format!("It is {}.", caps.name));
         writeln!(out, "DRM node: /dev/dri/{} ({} at {})\n   {state}", node.name, node.driver, node.bus)?;
+    }
+    for adapter in Backend::Drm.enumerate().adapters {
+        writeln!(out, "Not offered: {}\n   It is a device of TREFOIL_BACKEND=drm.", adapter.caps().name)?;
     }
     if usable.is_empty() {
         let advice = "Install the Vulkan loader and a driver. On Debian they are libvulkan1, and mesa-vulkan-drivers \
                       25.0 or newer (AMD, Intel, and any CPU) or nvidia-vulkan-icd.";
         writeln!(out, "{advice}")?;
     }
-    if offered.is_empty() { Err("no device is offered".into()) } else { Ok(()) }
+    Ok(())
 }
 
 fn describe(out: &mut impl Write, device: &Device) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! OpenCL's objects, the scheduler and the caches, independent of any backend.
 
+mod backend;
 mod cache;
 mod compiler;
 mod context;
@@ -21,6 +22,7 @@ pub mod process;
 pub mod queue;
 pub mod trace;
 
+pub use backend::Backend;
 pub use cache::{CacheUsage, DiskCache};
 pub use compiler::{compiler_path, find_compiler_near, unload_compiler};
 pub use context::{Context, ErrorCallback};

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use crate::Backend;
+
 macro_rules! settings {
     ($(#[doc = $meaning:literal] $variable:literal $field:ident: $type:ty = $default:expr, $shown:literal;)*) => {
         pub struct Settings {
@@ -26,6 +28,8 @@ settings! {
     "TREFOIL_DEBUG" debug: Topics = Topics::empty(), "none";
     /// A file to write a timeline to. `%p` in its name stands for the process's id.
     "TREFOIL_TRACE" trace: Option<PathBuf> = None, "none";
+    /// Where devices come from: `vulkan`, or `drm` for the kernel's amdgpu driver itself.
+    "TREFOIL_BACKEND" backend: Backend = Backend::DEFAULT, "`vulkan`, if it is built";
     /// Offer only the devices whose name holds this text, in any case.
     "TREFOIL_DEVICE" device: Option<String> = None, "all devices";
     /// The folder of the disk cache.
@@ -131,6 +135,17 @@ impl Value for PathBuf {
     const EXPECTED: &str = "a path";
     fn parse(text: &OsStr) -> Option<Self> {
         Some(text.into())
+    }
+}
+
+impl Value for Backend {
+    const EXPECTED: &str = "vulkan or drm";
+    fn parse(text: &OsStr) -> Option<Self> {
+        match text.to_str()?.trim().to_lowercase().as_str() {
+            "vulkan" => Some(Self::Vulkan),
+            "drm" => Some(Self::Drm),
+            _ => None,
+        }
     }
 }
 

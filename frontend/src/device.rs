@@ -32,11 +32,7 @@ impl Deref for Device {
 
 static DEVICES: LazyLock<Vec<Ref<Device>>> = LazyLock::new(|| {
     process::watch_forks();
-    let options = trefoil_vulkan::Options {
-        masked_extensions: settings().vulkan_mask.clone(),
-        as_discrete: settings().as_discrete,
-    };
-    let platform = trefoil_core::Platform::new(trefoil_vulkan::enumerate(&options));
+    let platform = trefoil_core::Platform::new(settings().backend.enumerate());
     platform.devices().iter().map(|core| Object::new(Device { core })).collect()
 });
 

@@ -69,6 +69,9 @@ pub enum Placement {
     Unified,
 }
 
+/// Larger allocations get no [`Memory::window`], and are left to the memory that has the largest pages.
+pub const MAX_WINDOW_BYTES: u64 = 8 << 20;
+
 pub trait Memory: Send + Sync {
     /// The address at which kernels find the first byte.
     fn address(&self) -> u64;

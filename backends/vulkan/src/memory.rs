@@ -6,17 +6,14 @@ use std::sync::Arc;
 use ash::{ext, vk};
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
-use trefoil_pipe::{Error, HostRange, Memory, Placement, Result};
+use trefoil_pipe::{Error, HostRange, MAX_WINDOW_BYTES, Memory, Placement, Reservation, Result};
 
 use crate::device::Shared;
 use crate::error::During;
 use crate::properties::{CACHED, MAPPED};
-use crate::same_address::{self, Reservation};
+use crate::same_address;
 
 const HOST_PAGES: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
-
-/// Larger allocations are left to the memory type that the driver gives its largest pages.
-const MAX_WINDOW_BYTES: u64 = 8 << 20;
 
 pub(crate) struct VulkanMemory {
     pub(crate) buffer: vk::Buffer,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ash::{khr, vk};
-use trefoil_pipe::{Error, HostRange, Memory, Placement, Result, SharedAddresses};
+use trefoil_pipe::{Error, HostRange, Memory, Placement, Reservation, Result, SharedAddresses};
 
 use crate::device::Shared;
 use crate::error::During;
@@ -14,33 +14,6 @@ use crate::properties::CACHED;
 /// the next attempt past it.
 const FIRST_SPACER_BYTES: u64 = 4 << 20;
 const ATTEMPTS: u32 = 10;
-
-/// Anonymous host memory at a chosen address.
-pub(crate) struct Reservation(HostRange);
-
-impl Reservation {
-    fn at(address: u64, bytes: u64) -> Option<Self> {
-        let (wanted, bytes) = (address as *mut libc::c_void, bytes as usize);
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
-        // SAFETY: this replaces no mapping.
-        let start = unsafe { libc::mmap(wanted, bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-        // SAFETY: the pages stay mapped until the reservation is dropped.
-        let made = (start != libc::MAP_FAILED).then(|| Self(unsafe { HostRange::new(start.cast(), bytes) }));
-        // Linux before 4.17 takes the address as a hint.
-        made.filter(|_| start == wanted)
-    }
-
-    pub(crate) fn range(&self) -> HostRange {
-        self.0
-    }
-}
-
-impl Drop for Reservation {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is this object's own.
-        unsafe { libc::munmap(self.0.as_ptr().cast(), self.0.len()) };
-    }
-}
 
 pub(crate) fn allocate(shared: &Arc<Shared>, bytes: u64, placement: Placement) -> Result<VulkanMemory> {
     let physical = &shared.physical;

@@ -1,0 +1,212 @@
+//! Turns one batch's commands into packets. They gather in plain memory, so recording cannot fail, and go to the
+//! device at once, when their size and their need for scratch are known.
+
+use smallvec::SmallVec;
+use trefoil_pipe::Memory;
+use trefoil_protocol::amdgpu;
+
+use crate::abi;
+use crate::chip::{Chip, Generation};
+use crate::memory::DrmMemory;
+use crate::pipeline::Program;
+use crate::pm4::{Caches, MAX_DMA_BYTES, Packets, Source, halves, register};
+use crate::scratch::Scratch;
+
+/// An indirect buffer starts at a multiple of 256 bytes, is a multiple of 8 words long, and has under 2^20 words.
+const START_WORDS: usize = 64;
+const LENGTH_WORDS: usize = 8;
+const FULL_WORDS: usize = (1 << 20) - 1024;
+const INPUT_ALIGN: usize = 16;
+/// So many work-items go to one shader engine before the next gets any.
+const INTERLEAVE: u32 = 64;
+
+pub(crate) struct Batch {
+    generation: Generation,
+    packets: Packets,
+    preamble: Preamble,
+    /// Where each indirect buffer but the first starts.
+    cuts: Vec<usize>,
+    /// Launch blocks, and room for timestamps.
+    data: Vec<u8>,
+    /// The words at which the packets hold an offset into the data, which has to become an address.
+    references: Vec<usize>,
+    /// The offsets of the timestamps.
+    pub(crate) timestamps: Vec<u64>,
+    pub(crate) scratch_bytes_per_wave: u32,
+    program: Option<Program>,
+    since_barrier: Work,
+    /// L2 may hold what kernels wrote before a barrier.
+    is_l2_ahead: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Work {
+    kernels: bool,
+    copies: bool,
+}
+
+/// The packets with which each batch starts: their length, and where they describe the scratch ring.
+struct Preamble {
+    words: usize,
+    scratch_address: usize,
+    scratch_shape: usize,
+}
+
+impl Preamble {
+    /// Other processes use the ring between two batches, so each sets every register that a dispatch reads.
+    fn write(packets: &mut Packets, chip: &Chip) -> Self {
+        let units = |engine: usize| if engine < chip.info.num_shader_engines as usize { u32::MAX } else { 0 };
+        packets.set(register::START_X, [0; 3]);
+        packets.set(register::STATIC_THREAD_MGMT_SE0, [0, 1].map(units));
+        packets.set(register::STATIC_THREAD_MGMT_SE2, [2, 3].map(units));
+        packets.set(register::STATIC_THREAD_MGMT_SE4, [4, 5, 6, 7].map(units));
+        if chip.generation == Generation::Gfx12 {
+            packets.set(register::STATIC_THREAD_MGMT_SE8, [units(8)]);
+            packets.set(register::PERFCOUNT_ENABLE, [0]);
+            packets.set(register::DISPATCH_PKT_ADDR_LO, [0; 2]);
+        }
+        packets.set(register::USER_ACCUM_0, [0; 4]);
+        packets.set(register::DISPATCH_INTERLEAVE, [INTERLEAVE]);
+        packets.set(register::DISPATCH_TUNNEL, [0]);
+        packets.set(register::USER_DATA_0, [0; 16]);
+        let scratch_address = packets.set(register::DISPATCH_SCRATCH_BASE_LO, [0; 2]);
+        let scratch_shape = packets.set(register::TMPRING_SIZE, [0]);
+        packets.flush(Caches::Instructions, chip.generation);
+        Self { words: packets.words.len(), scratch_address, scratch_shape }
+    }
+}
+
+impl Batch {
+    pub(crate) fn new(chip: &Chip) -> Self {
+        let mut packets = Packets::default();
+        Self {
+            generation: chip.generation,
+            preamble: Preamble::write(&mut packets, chip),
+            packets,
+            cuts: Vec::new(),
+            data: Vec::new(),
+            references: Vec::new(),
+            timestamps: Vec::new(),
+            scratch_bytes_per_wave: 0,
+            program: None,
+            since_barrier: Work::default(),
+            is_l2_ahead: false,
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.packets.words.truncate(self.preamble.words);
+        self.cuts.clear();
+        self.data.clear();
+        self.references.clear();
+        self.timestamps.clear();
+        (self.scratch_bytes_per_wave, self.program) = (0, None);
+        (self.since_barrier, self.is_l2_ahead) = (Work::default(), false);
+    }
+
+    /// Starts another indirect buffer if this one is full. Registers keep their values within a submission.
+    fn make_room(&mut self) {
+        if self.packets.words.len() - self.cuts.last().unwrap_or(&0) >= FULL_WORDS {
+            self.packets.pad_to(START_WORDS);
+            self.cuts.push(self.packets.words.len());
+        }
+    }
+
+    fn add_data(&mut self, bytes: &[u8]) -> u64 {
+        let offset = self.data.len().next_multiple_of(INPUT_ALIGN);
+        self.data.resize(offset, 0);
+        self.data.extend_from_slice(bytes);
+        offset as u64
+    }
+
+    /// On gfx12 the command processor's copies go around L2.
+    fn copies_miss_l2(&self) -> bool {
+        self.generation == Generation::Gfx12
+    }
+
+    pub(crate) fn barrier(&mut self) {
+        let Work { kernels, copies } = std::mem::take(&mut self.since_barrier);
+        if kernels {
+            self.packets.wait_for_waves();
+        }
+        if kernels || copies {
+            let caches = if copies && self.copies_miss_l2() { Caches::L2 } else { Caches::Near };
+            self.packets.flush(caches, self.generation);
+            self.is_l2_ahead = caches == Caches::Near;
+        }
+    }
+
+    pub(crate) fn dispatch(&mut self, program: &Program, inputs: &[u8], groups: [u32; 3]) {
+        self.make_room();
+        if self.program.as_ref() != Some(program) {
+            let [first, second, third] = program.resources;
+            self.packets.set(register::PGM_LO, halves(program.address >> 8));
+            self.packets.set(register::PGM_RSRC1, [first, second]);
+            self.packets.set(register::PGM_RSRC3, [third]);
+            self.packets.set(register::RESOURCE_LIMITS, [program.limits]);
+            self.packets.set(register::NUM_THREAD_X, program.block);
+            self.packets.set(register::USER_DATA_2, amdgpu::block_words(program.block));
+            self.scratch_bytes_per_wave = self.scratch_bytes_per_wave.max(program.scratch_bytes_per_wave);
+            self.program = Some(*program);
+        }
+        let offset = self.add_data(inputs);
+        self.references.push(self.packets.set(register::USER_DATA_0, halves(offset)));
+        self.packets.dispatch(groups);
+        self.since_barrier.kernels = true;
+    }
+
+    pub(crate) fn copy(&mut self, source: Source, to: u64, bytes: u64) {
+        if self.copies_miss_l2() && std::mem::take(&mut self.is_l2_ahead) {
+            self.packets.flush(Caches::L2, self.generation);
+        }
+        for done in (0..bytes).step_by(MAX_DMA_BYTES as usize) {
+            self.make_room();
+            let source = if let Source::Address(from) = source { Source::Address(from + done) } else { source };
+            self.packets.dma(source, to + done, MAX_DMA_BYTES.min(bytes - done));
+        }
+        self.since_barrier.copies = true;
+    }
+
+    pub(crate) fn timestamp(&mut self) {
+        self.make_room();
+        let offset = self.add_data(&[0; 8]);
+        self.references.push(self.packets.write_clock(offset));
+        self.timestamps.push(offset);
+    }
+
+    /// Ends the batch, and returns the bytes that it takes. The kernel follows it with a fence that writes L2 back,
+    /// but that does not hold up the next batch.
+    pub(crate) fn end(&mut self) -> u64 {
+        if self.since_barrier.kernels {
+            self.packets.wait_for_waves();
+        }
+        self.packets.pad_to(LENGTH_WORDS);
+        (self.packets_offset() + size_of_val(&self.packets.words[..])) as u64
+    }
+
+    fn packets_offset(&self) -> usize {
+        self.data.len().next_multiple_of(4 * START_WORDS)
+    }
+
+    /// Writes the data and then the packets.
+    pub(crate) fn write(&mut self, to: &DrmMemory, scratch: Option<&Scratch>) -> SmallVec<[abi::IndirectBuffer; 1]> {
+        let (offset, words) = (self.packets_offset() as u64, &mut self.packets.words);
+        for &at in &self.references {
+            let address = to.address() + (u64::from(words[at]) | u64::from(words[at + 1]) << 32);
+            words[at..][..2].copy_from_slice(&halves(address));
+        }
+        words[self.preamble.scratch_address..][..2].copy_from_slice(&halves(scratch.map_or(0, Scratch::address) >> 8));
+        words[self.preamble.scratch_shape] = scratch.map_or(0, Scratch::shape);
+        to.range().write(0, &self.data);
+        to.range().write(offset, bytemuck::cast_slice(words));
+
+        let (starts, ends) = ([&0].into_iter().chain(&self.cuts), self.cuts.iter().copied().chain([words.len()]));
+        let buffer = |(&start, end): (&usize, usize)| abi::IndirectBuffer {
+            va_start: to.address() + offset + 4 * start as u64,
+            ib_bytes: 4 * (end - start) as u32,
+            ip_type: abi::AMDGPU_HW_IP_COMPUTE,
+            ..Default::default()
+        };
+        starts.zip(ends).map(buffer).collect()
+    }
+}
