@@ -60,6 +60,36 @@ fn no_variable_is_at_null() {
 }
 
 #[test]
+fn pointers_of_every_space_take_eight_bytes_of_a_structure() {
+    let body = "typedef struct { char tag; local uint *l; private uint *p; uint *any, last; } Node;
+        local union { Node node; ulong words[5]; } shared[4];
+        local uint cells[4];
+        uint own[2] = {5, 6};
+        Node nodes[2] = {{1, cells + local_id, own + id % 2, own, id}, {2, 0, 0, 0, id}};
+        cells[local_id] = 7;
+        shared[local_id].node = nodes[out[id] + id / 4];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        local ulong *volatile words = shared[local_id].words;
+        Node copy = shared[local_id].node;
+        out[id] = (uint)words[4] | (words[1] == (ulong)copy.l && words[2] == (ulong)copy.p) << 4;
+        out[id] |= (words[1] | words[2] | words[3] ? *copy.l + *(private uint *)words[2] + *copy.any : 1) << 8;";
+    check_each(4, body, |id| id | 1 << 4 | if id < 4 { 17 + id % 2 } else { 1 } << 8);
+}
+
+#[test]
+fn a_pointer_may_walk_down_past_the_start_of_an_array() {
+    let body = "local uint shared[8];
+        uint own[200], count = out[id] + 8, sum = 0;
+        shared[local_id] = 1;
+        for (uint i = 0; i < 200; i++) own[i] = i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (local uint *volatile at = shared + count - 1; at >= shared; at--) sum += *at;
+        for (private uint *volatile at = own + count - 1; at >= own; at--) sum += *at;
+        out[id] = sum;";
+    check_each(8, body, |_| 8 + 28);
+}
+
+#[test]
 fn a_load_that_no_work_item_reaches_is_not_made() {
     let cl = Cl::new();
     let kernel = cl.kernel(

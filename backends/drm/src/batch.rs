@@ -145,12 +145,12 @@ impl Batch {
             self.packets.set(register::PGM_RSRC3, [third]);
             self.packets.set(register::RESOURCE_LIMITS, [program.limits]);
             self.packets.set(register::NUM_THREAD_X, program.block);
-            self.packets.set(register::USER_DATA_2, amdgpu::block_words(program.block));
             self.scratch_bytes_per_wave = self.scratch_bytes_per_wave.max(program.scratch_bytes_per_wave);
             self.program = Some(*program);
         }
         let offset = self.add_data(inputs);
-        self.references.push(self.packets.set(register::USER_DATA_0, halves(offset)));
+        let ([low, high], [block, counts]) = (halves(offset), amdgpu::grid_words(program.block, groups));
+        self.references.push(self.packets.set(register::USER_DATA_0, [low, high, block, counts]));
         self.packets.dispatch(groups);
         self.since_barrier.kernels = true;
     }

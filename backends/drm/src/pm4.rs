@@ -21,7 +21,6 @@ pub(crate) mod register {
     pub(crate) const STATIC_THREAD_MGMT_SE4: u32 = 0xb8ac;
     pub(crate) const DISPATCH_INTERLEAVE: u32 = 0xb8bc;
     pub(crate) const USER_DATA_0: u32 = 0xb900;
-    pub(crate) const USER_DATA_2: u32 = 0xb908;
     pub(crate) const DISPATCH_TUNNEL: u32 = 0xb9f4;
 }
 

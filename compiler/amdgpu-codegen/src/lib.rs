@@ -6,6 +6,7 @@
 //! | Pass | What it does |
 //! |---|---|
 //! | `layout` | Keeps pointers in memory as 64-bit integers, so that every type has the size that the source saw. |
+//! | `spill` | Moves very large private memory to a buffer. |
 //! | `spaces` | Moves pointers to AMDGPU's address spaces, in two of which they have 32 bits. |
 //! | `kernel` | Makes the entry point, whose only argument is the launch block. |
 //! | `primitive`, `sub_group`, `ordering` | Turn the primitives and the scopes of atomics into the target's own. |
@@ -17,10 +18,11 @@ mod layout;
 mod ordering;
 mod primitive;
 mod spaces;
+mod spill;
 mod sub_group;
 
 use trefoil_llvm::{AmdgpuMachine, Module};
-use trefoil_protocol::{CompileError, Interface, amdgpu};
+use trefoil_protocol::{CompileError, Input, Interface, amdgpu};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
@@ -29,6 +31,8 @@ pub struct Lowered {
     module: Module,
     machine: AmdgpuMachine,
     block: Option<[u32; 3]>,
+    /// An input that the code adds to the launch block, with its offset.
+    pub scratch: Option<(Input, u32)>,
 }
 
 pub struct Generated {
@@ -39,16 +43,18 @@ pub struct Generated {
     pub object: Vec<u8>,
 }
 
-pub fn lower(module: Module, processor: &str, interface: &Interface) -> Result<Lowered> {
+pub fn lower(module: Module, processor: &str, interface: &mut Interface) -> Result<Lowered> {
     let main = module.function("main").ok_or_else(|| CompileError::Internal("there is no main".into()))?;
     let machine = AmdgpuMachine::new(processor).map_err(CompileError::Internal)?;
     layout::fix(main);
+    let spilled_bytes = spill::private_memory(main)?;
+    let scratch = interface.add_scratch(spilled_bytes);
     machine.adopt(module);
-    spaces::convert(main);
+    spaces::convert(main, scratch.is_some());
     let kernel = kernel::make(main, interface);
     ordering::rename_scopes(kernel);
-    primitive::lower(kernel, interface)?;
-    Ok(Lowered { module, machine, block: interface.block })
+    primitive::lower(kernel, interface, spilled_bytes)?;
+    Ok(Lowered { module, machine, block: interface.block, scratch })
 }
 
 impl Lowered {

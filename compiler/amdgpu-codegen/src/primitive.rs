@@ -1,21 +1,21 @@
 //! The functions through which the compiler and the built-in library reach the device: the `__trefoil_*` primitives,
 //! and those of SPIR-V's instructions that the library names.
 
-use trefoil_llvm::{Builder, Opcode, Value};
+use trefoil_llvm::{Builder, GepFlags, IntPredicate, Opcode, Type, Value, space};
 use trefoil_protocol::amdgpu::WAVE_SIZE;
 use trefoil_protocol::{CompileError, Interface};
 
 use crate::kernel::INPUT_ALIGNMENT;
-use crate::{Result, ordering, spaces, sub_group};
+use crate::{Result, ordering, spaces, spill, sub_group};
 
-pub fn lower(kernel: Value, interface: &Interface) -> Result<()> {
+pub fn lower(kernel: Value, interface: &Interface, spilled_bytes: u32) -> Result<()> {
     for function in kernel.module().functions().filter(|it| it.is_declaration()).collect::<Vec<_>>() {
         if function.intrinsic_name().is_some() {
             continue;
         }
         let name = function.plain_name();
         for call in function.calls() {
-            let site = Site { builder: Builder::before(call), call, block: interface.block };
+            let site = Site { builder: Builder::before(call), call, interface: *interface, spilled_bytes };
             if site.synchronize(&name) {
                 call.erase();
             } else {
@@ -31,7 +31,8 @@ pub fn lower(kernel: Value, interface: &Interface) -> Result<()> {
 struct Site {
     builder: Builder,
     call: Value,
-    block: Option<[u32; 3]>,
+    interface: Interface,
+    spilled_bytes: u32,
 }
 
 impl Site {
@@ -59,23 +60,20 @@ impl Site {
             b.intrinsic("llvm.amdgcn.sudot4", &[], &[yes, args[0], second_is_signed, args[1], number(0), no])
         };
         Some(match name {
-            "__trefoil_input" => self.input(constant()? as u32),
+            "__trefoil_input" => self.input(ty, constant()? as u32),
+            spill::OWN_MEMORY => self.own_memory(),
             "__trefoil_local_id" => self.id("workitem", constant()?),
             "__trefoil_group_id" => self.id("workgroup", constant()?),
             "__trefoil_block_size" => self.block_size(constant()?),
             "__trefoil_local_base" => context.pointer(spaces::LOCAL).zero(),
             "__trefoil_sub_group_local_id" => sub_group::lanes_below(b, number(u32::MAX)),
             "__trefoil_sub_group_id" => {
-                let linear = (0..3).rfold(number(0), |outer, dimension| {
-                    b.add(b.mul(outer, self.block_size(dimension)), self.id("workitem", dimension))
-                });
-                b.intrinsic("llvm.amdgcn.readfirstlane", &[ty], &[b.binary(Opcode::UDiv, linear, number(WAVE_SIZE))])
+                let wave = b.binary(Opcode::UDiv, self.local_index(number(0)), number(WAVE_SIZE));
+                b.intrinsic("llvm.amdgcn.readfirstlane", &[ty], &[wave])
             }
             "__trefoil_space_of" => {
-                use trefoil_llvm::space::{GLOBAL, LOCAL, PRIVATE};
-                let is_in = |test| b.intrinsic(test, &[], &args);
-                let otherwise = b.select(is_in("llvm.amdgcn.is.private"), number(PRIVATE), number(GLOBAL));
-                b.select(is_in("llvm.amdgcn.is.shared"), number(LOCAL), otherwise)
+                let otherwise = b.select(self.is_private(args[0]), number(space::PRIVATE), number(space::GLOBAL));
+                b.select(b.intrinsic("llvm.amdgcn.is.shared", &[], &args), number(space::LOCAL), otherwise)
             }
             "__spirv_glsl_InverseSqrt" => b.intrinsic("llvm.amdgcn.rsq", &[ty], &args),
             // A wave's own counter has only 20 bits on gfx11, so the device's serves every scope.
@@ -87,10 +85,10 @@ impl Site {
         })
     }
 
-    fn input(&self, offset: u32) -> Value {
+    fn input(&self, ty: Type, offset: u32) -> Value {
         let (b, context) = (&self.builder, self.builder.context());
         let address = b.offset(self.call.function().param(0), context.const_u64(offset.into()));
-        let value = b.load(self.call.ty(), address, 1 << (offset | INPUT_ALIGNMENT).trailing_zeros());
+        let value = b.load(ty, address, 1 << (offset | INPUT_ALIGNMENT).trailing_zeros());
         value.set_metadata("invariant.load", Some(context.metadata_node(&[])));
         value
     }
@@ -99,13 +97,42 @@ impl Site {
         self.builder.intrinsic(&format!("llvm.amdgcn.{of}.id.{}", ["x", "y", "z"][dimension]), &[], &[])
     }
 
-    /// The backend passes it where HSA has the dispatch's id.
-    fn block_size(&self, dimension: usize) -> Value {
+    /// A field of [`trefoil_protocol::amdgpu::grid_words`], which are where HSA has the dispatch's id.
+    fn grid_field(&self, first_bit: usize, bits: u32) -> Value {
         let (b, context) = (&self.builder, self.builder.context());
-        if let Some(block) = self.block {
-            return context.const_u32(block[dimension]);
+        let field = b.lshr(b.intrinsic("llvm.amdgcn.dispatch.id", &[], &[]), context.const_u64(first_bit as u64));
+        b.and(b.resize(field, context.int(32), false), context.const_u32((1 << bits) - 1))
+    }
+
+    fn block_size(&self, dimension: usize) -> Value {
+        let number = |value| self.builder.context().const_u32(value);
+        match self.interface.block {
+            Some(block) => number(block[dimension]),
+            None => self.builder.add(self.grid_field(10 * dimension, 10), number(1)),
         }
-        let sizes = b.bitcast(b.intrinsic("llvm.amdgcn.dispatch.id", &[], &[]), context.int(16).vector(4));
-        b.resize(b.lane(sizes, dimension as u32), context.int(32), false)
+    }
+
+    /// The linear local id, counted on from so many whole groups.
+    fn local_index(&self, groups: Value) -> Value {
+        let b = &self.builder;
+        (0..3).rfold(groups, |outer, it| b.add(b.mul(outer, self.block_size(it)), self.id("workitem", it)))
+    }
+
+    /// The buffer's address ends the launch block.
+    fn own_memory(&self) -> Value {
+        let (b, context) = (&self.builder, self.builder.context());
+        let within = |outer, it| b.add(b.mul(outer, self.grid_field(32 + 16 * it, 16)), self.id("workgroup", it));
+        let index = self.local_index((0..2).rfold(self.id("workgroup", 2), within));
+        let buffer = self.input(context.pointer(spaces::GLOBAL), self.interface.input_bytes - 8);
+        b.gep(context.int(8).array(self.spilled_bytes.into()), buffer, &[index], GepFlags::IN_BOUNDS)
+    }
+
+    fn is_private(&self, pointer: Value) -> Value {
+        let (b, long) = (&self.builder, self.builder.context().int(64));
+        if self.spilled_bytes == 0 {
+            return b.intrinsic("llvm.amdgcn.is.private", &[], &[pointer]);
+        }
+        let [address, start] = [pointer, self.own_memory()].map(|it| b.cast(Opcode::PtrToInt, it, long));
+        b.icmp(IntPredicate::Ult, b.sub(address, start), long.const_int(self.spilled_bytes.into()))
     }
 }

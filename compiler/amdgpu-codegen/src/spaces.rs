@@ -8,7 +8,7 @@ use trefoil_llvm::{Builder, IntPredicate, Opcode, Place, Type, TypeKind, Value, 
 use crate::layout::stored;
 
 const FLAT: u32 = 0;
-const GLOBAL: u32 = 1;
+pub const GLOBAL: u32 = 1;
 pub const LOCAL: u32 = 3;
 pub const CONSTANT: u32 = 4;
 const PRIVATE: u32 = 5;
@@ -19,9 +19,10 @@ const BIAS: u64 = 1 << 30;
 /// Calls that the program has no use for on a GPU, or that stop one that has gone wrong.
 const DROPPED: [&str; 6] = ["assume", "lifetime", "prefetch", "trap", "debugtrap", "invariant"];
 
-fn converted(ty: Type) -> Type {
+fn converted(ty: Type, is_spilled: bool) -> Type {
     let Some(space) = ty.scalar().address_space() else { return stored(ty) };
     ty.with_scalar(ty.context().pointer(match space {
+        space::PRIVATE if is_spilled => GLOBAL,
         space::PRIVATE => PRIVATE,
         space::GLOBAL => GLOBAL,
         space::CONSTANT => CONSTANT,
@@ -39,7 +40,7 @@ fn word(ty: Type) -> Type {
 }
 
 /// The calls of primitives are left with other types than their callees have.
-pub fn convert(function: Value) {
+pub fn convert(function: Value, is_spilled: bool) {
     let instructions = || function.instructions().collect::<Vec<_>>();
     for call in instructions().into_iter().filter(|it| it.is_op(Opcode::Call)) {
         let name = call.callee().and_then(Value::intrinsic_name).unwrap_or_default();
@@ -51,9 +52,9 @@ pub fn convert(function: Value) {
         }
     }
     for instruction in instructions() {
-        instruction.mutate_type(converted(instruction.ty()));
+        instruction.mutate_type(converted(instruction.ty(), is_spilled));
         for (operand, index) in instruction.operands().zip(0..) {
-            let ty = || converted(operand.ty());
+            let ty = || converted(operand.ty(), is_spilled);
             if operand.is_undef() && ty() != operand.ty() {
                 instruction.set_operand(index, ty().undef());
             } else if operand.is_zero() && is_narrow(ty()) {
@@ -75,6 +76,7 @@ fn adapted(builder: &Builder, instruction: Value) -> Option<Value> {
     use IntPredicate::*;
     let (ty, first) = (instruction.ty(), instruction.operands().next()?);
     match instruction.opcode()? {
+        Opcode::AddrSpaceCast if first.ty() == ty => Some(first),
         Opcode::PtrToInt | Opcode::PtrToAddr if is_narrow(first.ty()) => {
             let word = word(ty);
             let address = builder.cast(Opcode::PtrToInt, first, word);

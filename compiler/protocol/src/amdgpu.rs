@@ -2,7 +2,7 @@
 //!
 //! A kernel runs in waves of [`WAVE_SIZE`] lanes, and reads four user SGPRs. The first two hold the address of the
 //! launch block, which is aligned to 16 bytes and can be read up to the next multiple of 64 past its end. The other two
-//! hold [`block_words`]. There is no dispatch packet and no hidden argument: the launch block has whatever is needed.
+//! hold [`grid_words`]. There is no dispatch packet and no hidden argument: the launch block has whatever is needed.
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -52,7 +52,8 @@ impl Code {
     }
 }
 
-/// The size of the dispatched groups, with 16 bits for each dimension.
-pub fn block_words([x, y, z]: [u32; 3]) -> [u32; 2] {
-    [x | y << 16, z]
+/// A dispatch's group size less one, with 10 bits for each dimension, and the low 16 bits of its first two counts of
+/// groups. Only code with [`crate::Input::Scratch`] reads those, and the memory for so many groups is never lent.
+pub fn grid_words([x, y, z]: [u32; 3], groups: [u32; 3]) -> [u32; 2] {
+    [(x - 1) | (y - 1) << 10 | (z - 1) << 20, groups[0] & 0xffff | groups[1] << 16]
 }

@@ -85,6 +85,17 @@ pub struct Interface {
     pub flush_denormals: bool,
 }
 
+impl Interface {
+    /// Ends the launch block with the address of this much scratch memory, unless that is 0. Returns the new input.
+    pub fn add_scratch(&mut self, bytes: u32) -> Option<(Input, u32)> {
+        let offset = self.input_bytes.next_multiple_of(8);
+        (bytes > 0).then(|| {
+            self.input_bytes = offset + 8;
+            (Input::Scratch(bytes), offset)
+        })
+    }
+}
+
 /// The layout of a printf buffer, in little-endian 32-bit words.
 ///
 /// Word 0 counts the bytes of records claimed so far, and word 1 is the room for them. Records follow. A call claims

@@ -48,20 +48,16 @@ pub struct Code {
     pub words: Vec<u32>,
     /// The local memory that the kernel's own variables take, a multiple of 16.
     pub local_bytes: u32,
-    /// An input that the code adds to the launch block, with its offset, and the block's size with it.
+    /// An input that the code adds to the launch block, with its offset.
     pub scratch: Option<(Input, u32)>,
-    pub input_bytes: u32,
 }
 
-pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Result<Code> {
+pub fn generate(module: &Module, target: &Target, interface: &mut Interface) -> Result<Code> {
     let vulkan = target.isa.vulkan().ok_or_else(|| CompileError::Internal("the target is not Vulkan".into()))?;
     let source = source::Source::new(*module)?;
     let provenance = memory::provenance::trace(&source);
     let layout = memory::layout::plan(&source, provenance, vulkan.explicit_workgroup_layout)?;
-    let offset = interface.input_bytes.next_multiple_of(8);
-    let scratch = (layout.scratch_bytes > 0).then_some((Input::Scratch(layout.scratch_bytes), offset));
-    let input_bytes = if scratch.is_some() { offset + 8 } else { interface.input_bytes };
-    let interface = &Interface { input_bytes, ..*interface };
+    let scratch = interface.add_scratch(layout.scratch_bytes);
     let builder = ir::Builder::new();
     emit::translate(&builder, &source, &layout, target, interface)?;
     let loops = flow::loops::find(&builder);
@@ -73,5 +69,5 @@ pub fn generate(module: &Module, target: &Target, interface: &Interface) -> Resu
     vulkan.float_controls[1].round_to_nearest_even &= !tuning::Tuning::of(target).refines_division;
     let words = assemble::run(builder, blocks, &vulkan, interface);
     validate::run(&words)?;
-    Ok(Code { words, local_bytes: layout.local_bytes, scratch, input_bytes })
+    Ok(Code { words, local_bytes: layout.local_bytes, scratch })
 }

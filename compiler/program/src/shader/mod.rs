@@ -82,13 +82,13 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     trace.stage("final", module)?;
 
     let flush_denormals = flags.contains(OptionFlags::DENORMS_ARE_ZERO);
-    let interface = Interface { block, input_bytes, flush_denormals };
-    let generated = generate::code(module, target, &interface, trace)?;
+    let mut interface = Interface { block, input_bytes, flush_denormals };
+    let generated = generate::code(module, target, &mut interface, trace)?;
     inputs.extend(generated.scratch);
     Ok(Shader {
         code: generated.code.into(),
         inputs,
-        input_bytes: generated.input_bytes,
+        input_bytes: interface.input_bytes,
         constants,
         local_bytes: generated.local_bytes,
         arg_access: access.args,
