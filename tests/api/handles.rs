@@ -92,7 +92,8 @@ fn objects_that_come_and_go_leave_the_process_as_it_was() {
                 scene.cl.finish();
             }
             let sampler = create!(clCreateSampler(scene.context(), CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST));
-            assert_eq!(call!(clReleaseSampler(sampler.unwrap())), CL_SUCCESS);
+            let expected = if scene.cl.has_images() { Ok(CL_SUCCESS) } else { Err(CL_INVALID_OPERATION) };
+            assert_eq!(sampler.map(|sampler| call!(clReleaseSampler(sampler))), expected);
             let (kernel, part, list) = (scene.kernel("fill"), scene.buffer().part(0..4), scene.cl.command_buffer(&[0]));
             list.launch(kernel.args(&[&part, &1]), &[1]);
             list.finalise();

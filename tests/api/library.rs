@@ -72,7 +72,7 @@ fn listing_platforms_does_not_load_vulkan() {
         platform();
         assert!(!has_vulkan());
         devices();
-        assert!(has_vulkan());
+        assert_eq!(has_vulkan(), is_on_vulkan());
     });
 }
 

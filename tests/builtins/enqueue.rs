@@ -158,6 +158,9 @@ fn blocks_pass_on_images_and_samplers() {
         });
     }";
     let cl = Cl::new();
+    if !cl.has_images() {
+        return assert!(cl.try_build([PRELUDE, source].concat(), CL3).is_err());
+    }
     let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_SIGNED_INT32 };
     let (flags, mut texels) = (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, [7, 8, 9]);
     let image = create!(clCreateImage2D(cl.context(), flags, &format, 3, 1, 0, texels.as_mut_ptr().cast()));

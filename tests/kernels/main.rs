@@ -27,5 +27,7 @@ fn check_each(group: u32, body: &str, expected: impl Fn(u32) -> u32) {
 #[track_caller]
 fn with_and_without_extensions(test: impl Fn()) {
     test();
-    in_child(&[("TREFOIL_VULKAN_MASK", &"all")], test);
+    if is_on_vulkan() {
+        in_child(&[("TREFOIL_VULKAN_MASK", &"all")], test);
+    }
 }

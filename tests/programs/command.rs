@@ -23,7 +23,8 @@ fn devices_are_listed_or_explained() {
     assert!(status == 0 && text.starts_with(&format!("Device 0: {name}\n")), "{text}");
     let (status, text, _) = trefoil(&scratch, &[("TREFOIL_DEVICE", "abacus")], &["devices"]);
     assert!(status == 1 && text.contains(&format!("Not offered: {name}")) && text.contains("TREFOIL_DEVICE"), "{text}");
-    let (status, text, _) = trefoil(&scratch, &[("VK_DRIVER_FILES", "missing.json")], &["devices"]);
+    let (status, text, _) =
+        trefoil(&scratch, &[("TREFOIL_BACKEND", "vulkan"), ("VK_DRIVER_FILES", "missing.json")], &["devices"]);
     assert!(status == 1 && text.contains("mesa-vulkan-drivers"), "{text}");
 }
 
@@ -42,7 +43,11 @@ fn compile_gives_diagnostics_stages_and_a_binary() {
         let (status, code, log) = compile(&["-DB=345", "--after", stage]);
         assert!(status == 0 && code.contains("store i32 12345"), "{stage}: {code}{log}");
     }
-    assert!(compile(&["-DB=1", "--after", "device"]).1.starts_with("\x03\x02\x23\x07"));
+    if is_on_vulkan() {
+        assert!(compile(&["-DB=1", "--after", "device"]).1.starts_with("\x03\x02\x23\x07"));
+    } else {
+        assert!(compile(&["-DB=1", "--after", "assembly"]).1.contains("s_endpgm"));
+    }
 
     assert_eq!(compile(&["--options", "-D B=6 -Werror", "-o", "k.bin"]), (0, String::new(), String::new()));
     let program = cl.program_from_binary(&fs::read(scratch.path.join("k.bin")).unwrap()).unwrap();

@@ -38,6 +38,11 @@ pub fn devices() -> Vec<cl_device_id> {
     devices.into_iter().take(count as usize).collect()
 }
 
+/// Whether the devices are Vulkan's, and not those of the DRM backend.
+pub fn is_on_vulkan() -> bool {
+    !std::env::var("TREFOIL_BACKEND").is_ok_and(|name| name == "drm")
+}
+
 /// A context and one of its queues. Clones share both, and so do the objects made from it.
 #[derive(Clone, Debug)]
 pub struct Cl {
@@ -123,6 +128,10 @@ impl Cl {
 
     pub fn has_extension(&self, name: &str) -> bool {
         self.device_info(CL_DEVICE_EXTENSIONS).text().split(' ').any(|extension| extension == name)
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.device_info(CL_DEVICE_IMAGE_SUPPORT).value::<cl_bool>() == CL_TRUE
     }
 
     #[track_caller]

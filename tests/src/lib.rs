@@ -31,7 +31,7 @@ pub use std::ptr::{null, null_mut};
 pub use buffer::Buffer;
 pub use child::{ChildOutput, in_child};
 pub use command_buffer::CommandBuffer;
-pub use context::{Cl, devices, extension_symbol, platform};
+pub use context::{Cl, devices, extension_symbol, is_on_vulkan, platform};
 pub use event::Event;
 pub use growth::{assert_flat, assert_heap_flat, process_status};
 pub use kernel::{Argument, Kernel, Local, Null, Range, Value};

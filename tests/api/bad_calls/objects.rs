@@ -9,7 +9,9 @@ use super::invoke;
 
 /// Its kernels touch no memory, so any launch is safe.
 pub const SOURCE: &CStr = c"kernel void plain(global int *p, int n, local int *l) {}
-    kernel void pictures(read_only image2d_t image, sampler_t sampler) {}";
+    #ifdef __IMAGE_SUPPORT__
+    kernel void pictures(read_only image2d_t image, sampler_t sampler) {}
+    #endif";
 
 /// No honest size is larger.
 pub const MOST_BYTES: usize = 4096;
@@ -67,16 +69,15 @@ impl Objects {
             ("queue", create!(clCreateCommandQueue(context, cl.device(), CL_QUEUE_PROFILING_ENABLE))),
             ("mem", buffer(MOST_BYTES)),
             ("mem", buffer(MOST_BYTES)),
-            ("mem", image()),
-            ("mem", image()),
-            ("sampler", create!(clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST))),
             ("program", Ok(program.raw())),
             ("kernel", kernel(c"plain")),
-            ("kernel", kernel(c"pictures")),
             ("event", create!(clCreateUserEvent(context)).inspect(|event| _ = call!(clSetUserEventStatus(*event, 0)))),
         ];
+        let sampler = || create!(clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST));
+        let pictures = || [("mem", image()), ("mem", image()), ("sampler", sampler()), ("kernel", kernel(c"pictures"))];
+        let made = made.into_iter().chain(cl.has_images().then(pictures).into_iter().flatten());
         let mut lasting = BTreeMap::<_, Vec<_>>::new();
-        made.into_iter().for_each(|(kind, handle)| lasting.entry(kind).or_default().push(handle.unwrap().addr()));
+        made.for_each(|(kind, handle)| lasting.entry(kind).or_default().push(handle.unwrap().addr()));
         let objects = Self {
             lasting,
             recent: BTreeMap::new(),
