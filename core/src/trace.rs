@@ -118,8 +118,7 @@ impl Trace {
         let path = pattern.to_str().map_or(pattern.into(), with_id);
         let opened = File::create(&path).and_then(|mut file| file.write_all(b"[\n").map(|()| BufWriter::new(file)));
         let file = opened.map_err(|why| say(format_args!("TREFOIL_TRACE: cannot write {path:?}: {why}"))).ok()?;
-        // SAFETY: the library is never unloaded, so the function outlives the process's exit.
-        unsafe { libc::atexit(finish) };
+        trefoil_system::at_exit(finish);
         Some((std::process::id(), Mutex::new(Self { file, commands: VecDeque::new(), has_exited: false })))
     }
 

@@ -27,8 +27,7 @@ impl Drop for Pending {
 /// Without a thread for it the entry is dropped, which costs a later miss.
 pub(super) fn start(write: impl FnOnce() + Send + 'static) {
     static AT_EXIT: Once = Once::new();
-    // SAFETY: the C library also runs the handler if this library is unloaded.
-    AT_EXIT.call_once(|| _ = unsafe { libc::atexit(finish) });
+    AT_EXIT.call_once(|| trefoil_system::at_exit(finish));
     let mut count = PENDING.lock();
     WRITTEN.wait_while(&mut count, |count| *count >= MAX_PENDING);
     *count += 1;

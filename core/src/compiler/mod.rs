@@ -1,7 +1,6 @@
 //! The driver's end of the compiler process: where the program is, and a small pool of running ones.
 
 mod process;
-mod system;
 
 use std::fs::File;
 use std::io::Read;
@@ -52,7 +51,7 @@ impl Installation {
     }
 
     fn get() -> &'static Self {
-        INSTALLATION.get_or_init(|| Self::near(&system::library_path()))
+        INSTALLATION.get_or_init(|| Self::near(&trefoil_system::library_path()))
     }
 }
 

@@ -13,8 +13,8 @@ use rustix::net::SendFlags;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde::de::DeserializeOwned;
 use trefoil_protocol::{Request, receive, send};
+use trefoil_system::spawn_detached;
 
-use super::system::spawn_detached;
 use crate::settings;
 
 /// How much of a dead compiler's standard error goes into the log.

@@ -50,7 +50,9 @@ impl PrintfBuffer {
     /// Makes the launch print what it wrote before it completes.
     pub fn attach(self, launch: &mut Launch, shader: Arc<Shader>) {
         launch.uses.push(Use::new(self.block.clone(), Access::all()));
-        launch.after = Some(Box::new(move || decode(&self.records(), &shader.printf_strings, write_standard_output)));
+        launch.after = Some(Box::new(move || {
+            decode(&self.records(), &shader.printf_strings, trefoil_system::write_standard_output)
+        }));
     }
 
     fn records(&self) -> Vec<u8> {
@@ -104,18 +106,6 @@ fn take_argument<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (padded, rest) = bytes.split_at_checked(size.checked_next_multiple_of(size_of::<u32>())?)?;
     *bytes = rest;
     Some(&padded[..size])
-}
-
-/// Goes through the C library's stream, so that the text follows what the application has printed so far.
-fn write_standard_output(text: &[u8]) {
-    unsafe extern "C" {
-        static stdout: *mut libc::FILE;
-    }
-    // SAFETY: the C library defines `stdout`, and locks it in both calls.
-    unsafe {
-        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-        libc::fflush(stdout);
-    }
 }
 
 #[cfg(test)]

@@ -1,28 +1,18 @@
-//! The two things that the compiler's client needs and no safe library offers.
+//! Starting a helper program.
 
-use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::ptr::{null, null_mut};
 
 use rustix::process::Pid;
 
-const GO_BETWEEN_STACK_BYTES: usize = 128 << 10;
+use crate::signals::signal_set;
 
-/// The file that this code was loaded from.
-pub(super) fn library_path() -> PathBuf {
-    let mut info = MaybeUninit::<libc::Dl_info>::uninit();
-    // SAFETY: on success `dladdr` fills `info`, whose file name lives as long as this code is loaded.
-    unsafe {
-        if libc::dladdr(library_path as *const c_void, info.as_mut_ptr()) == 0 {
-            return PathBuf::new();
-        }
-        OsStr::from_bytes(CStr::from_ptr(info.assume_init().dli_fname).to_bytes()).into()
-    }
-}
+const GO_BETWEEN_STACK_BYTES: usize = 128 << 10;
 
 struct Spawn<'a> {
     arguments: [*const c_char; 2],
@@ -37,7 +27,7 @@ struct Spawn<'a> {
 /// It gets its own session, so Ctrl-C passes it by, and default signals. It is started by a go-between that exits at
 /// once, so it is not the application's child: `wait` neither returns it nor waits for it. The go-between has no exit
 /// signal, which hides it from `wait` and `SIGCHLD` too. The id is `None` under tools that run `vfork` as `fork`.
-pub(super) fn spawn_detached(program: &Path, streams: [BorrowedFd<'_>; 3]) -> io::Result<Option<Pid>> {
+pub fn spawn_detached(program: &Path, streams: [BorrowedFd<'_>; 3]) -> io::Result<Option<Pid>> {
     let program = CString::new(program.as_os_str().as_bytes())?;
     // What the user preloads, such as a profiler or a sanitiser, is meant for the application.
     let variables: Vec<CString> = std::env::vars_os()
@@ -73,15 +63,6 @@ pub(super) fn spawn_detached(program: &Path, streams: [BorrowedFd<'_>; 3]) -> io
         outcome
     };
     outcome.map(|()| Pid::from_raw(spawn.id))
-}
-
-fn signal_set(initialize: unsafe extern "C" fn(*mut libc::sigset_t) -> c_int) -> libc::sigset_t {
-    let mut set = MaybeUninit::zeroed();
-    // SAFETY: a set of zeros is valid, and both callers' functions only write to it.
-    unsafe {
-        initialize(set.as_mut_ptr());
-        set.assume_init()
-    }
 }
 
 /// # Safety
