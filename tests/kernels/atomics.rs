@@ -88,3 +88,15 @@ fn local_atomics_of_some_work_items_give_distinct_old_values() {
     let expected = |id: u32| 38 << 8 | u32::from(id % 45 < 30) << 5 | u32::from(id % 45 < 15) << 1;
     with_and_without_extensions(|| check_each(45, body, expected));
 }
+
+#[test]
+fn local_atomics_on_neighbouring_words_lose_no_update() {
+    let body = "local uint counts[35];
+        counts[local_id] = counts[local_id + 3] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_inc(counts + local_id), atomic_inc(counts + local_id + 1), atomic_inc(counts + local_id + 2);
+        atomic_inc(counts + local_id);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = counts[local_id];";
+    with_and_without_extensions(|| check_each(32, body, |id| 2 + (id % 32).min(2)));
+}

@@ -182,3 +182,16 @@ fn private_arrays_may_outgrow_the_device() {
     let once = |id: u32| (id % 8 + id) % 256 + id % 7 * id + id + id % 5 + (id ^ 63);
     assert_eq!(out.read(), (0..2048).map(|id| 2 * once(id)).collect::<Vec<_>>());
 }
+
+#[test]
+fn work_items_may_all_store_one_value_to_a_local_byte() {
+    let body = "local struct { uint count; uchar flag; ushort mark; } all;
+        if (!local_id) all.count = 0, ((local uint *)&all)[1] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_inc(&all.count);
+        if (local_id % 2) all.flag = 1, all.mark = 0x300;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        local uint *volatile words = &all.count;
+        out[id] = words[0] << 8 | words[1];";
+    with_and_without_extensions(|| check_each(32, body, |_| 0x300 << 16 | 32 << 8 | 1));
+}

@@ -7,7 +7,6 @@ use trefoil_protocol::vulkan::LOCAL_BYTES_ID;
 use super::access::{Access, MAX_PIECE, Memory, Piece};
 use super::address::Address;
 use super::layout::Region;
-use super::ordering::Atomicity;
 use crate::ir::{Ty, Value};
 
 impl Memory<'_> {
@@ -25,15 +24,12 @@ impl Memory<'_> {
         if element.ty == piece.ty {
             return self.store_element(region, address, element, lanes, access);
         }
+        if self.layout.regions[region].is_local {
+            return self.store_shared_part(region, address, element, lanes[0]);
+        }
         let old = self.load_element(region, address, element, access)[0];
         let new = b.insert_field(old, address.bit_in(b, element.bytes()), lanes[0]);
-        if self.layout.regions[region].is_local {
-            // Others may be storing to the rest of the element, so only this piece's own bits are flipped.
-            let pointer = self.element_pointer(region, address, element);
-            self.atomic_instruction(Op::AtomicXor, pointer, Atomicity::relaxed(Scope::Workgroup), b.xor(old, new));
-        } else {
-            self.store_element(region, address, element, &[new], access);
-        }
+        self.store_element(region, address, element, &[new], access);
     }
 
     fn load_element(&self, region: usize, address: Address, element: Piece, access: Access) -> Vec<Value> {

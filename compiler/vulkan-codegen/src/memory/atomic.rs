@@ -5,6 +5,8 @@ use rspirv::spirv::{Capability, GlslStd450Op, MemorySemantics, Op, Scope, Word};
 use trefoil_llvm::{AtomicOp, IntPredicate, Ordering};
 
 use super::access::{Access, Memory, Piece, Place, Pointer};
+use super::address::Address;
+use super::layout::Reach;
 use super::ordering::Atomicity;
 use crate::ir::{Builder, Ty, Value};
 
@@ -39,7 +41,7 @@ impl Memory<'_> {
 
     /// Gives the old value.
     pub fn atomic_update(&self, pointer: Pointer, op: AtomicOp, value: Value, atomicity: Atomicity) -> Value {
-        let by_lanes = || self.update_by_lanes(pointer, value, |old, value| combine(self.b, op, old, value));
+        let by_lanes = || self.update_by_lanes(pointer, [value], |old, [value]| combine(self.b, op, old, value));
         if let Some(old) = (atomicity.order == Ordering::Monotonic).then(by_lanes).flatten() {
             return old;
         }
@@ -99,7 +101,7 @@ impl Memory<'_> {
         let results = self.at_each_place(pointer, &[ty], &|place| {
             let (pointer, address, element, scope) = match place {
                 Place::Region(region, _) if !self.layout.regions[region].is_local => {
-                    let reach = super::layout::Reach { private: Some(region), local: None, global: false };
+                    let reach = Reach { private: Some(region), local: None, global: false };
                     let access = Access { align: own.bytes(), volatile: false, invariant: false };
                     let old = self.load(Pointer { reach, ..pointer }, &[ty], access);
                     self.store(Pointer { reach, ..pointer }, &[update(old[0])], access);
@@ -125,7 +127,23 @@ impl Memory<'_> {
         results[0]
     }
 
-    pub(super) fn atomic_instruction(&self, op: Op, pointer: Word, atomicity: Atomicity, value: Value) -> Value {
+    /// Stores a part of a local element. Others may be storing to the rest of it, or to the same part.
+    pub(super) fn store_shared_part(&self, region: usize, address: Address, element: Piece, part: Value) {
+        let (b, bit) = (self.b, address.bit_in(self.b, element.bytes()));
+        let word = Address::new(b, b.u32(self.layout.regions[region].start));
+        let word = word.step(b, address.index(b, element.bytes()), element.bytes().into());
+        let pointer = Pointer { address: word, reach: Reach { local: Some(region), ..Reach::default() } };
+        let kept = b.insert_field(b.all_ones(element.ty), bit, b.constant(part.ty, 0));
+        let placed = b.insert_field(b.constant(element.ty, 0), bit, part);
+        if self.update_by_lanes(pointer, [kept, placed], |old, [kept, placed]| b.or(b.and(old, kept), placed)).is_none()
+        {
+            let (pointer, atomicity) =
+                (self.element_pointer(region, address, element), Atomicity::relaxed(Scope::Workgroup));
+            self.update_in_loop(Cell { pointer, ty: element.ty, bit, atomicity }, part.ty, &|_| part);
+        }
+    }
+
+    fn atomic_instruction(&self, op: Op, pointer: Word, atomicity: Atomicity, value: Value) -> Value {
         let b = self.b;
         let semantics = b.semantics(atomicity.semantics(true, true));
         let operands = vec![Operand::IdRef(pointer), b.scope(atomicity.scope), semantics, value.operand()];

@@ -7,19 +7,20 @@ use super::layout::Reach;
 use crate::ir::{Ty, Value};
 
 impl Memory<'_> {
-    /// Each lane loads its word, applies in order the updates of all lanes with the same address, and stores it. Gives
-    /// the old value, or `None` where this does not apply.
-    pub(super) fn update_by_lanes(
+    /// Each lane loads its word, applies in order the updates of all lanes with the same address, and stores it.
+    /// `update` gets the word and one lane's `operands`. Gives the old value, or `None` where this does not apply.
+    pub(super) fn update_by_lanes<const N: usize>(
         &self,
         pointer: Pointer,
-        value: Value,
-        update: impl Fn(Value, Value) -> Value,
+        operands: [Value; N],
+        update: impl Fn(Value, [Value; N]) -> Value,
     ) -> Option<Value> {
+        let ty = operands[0].ty;
         let (b, Reach { private: None, local: Some(region), global: false }) = (self.b, pointer.reach) else {
             return None;
         };
         let region = &self.layout.regions[region];
-        let has_words = value.bits() == 32 && region.element.is_none_or(|bytes| bytes == 4);
+        let has_words = ty.bits() == 32 && region.element.is_none_or(|bytes| bytes == 4);
         let lanes = self.tuning.serial_sub_groups.filter(|&lanes| has_words && lanes <= 32)?;
         b.require(Capability::GroupNonUniformBallot);
         let across = |op, ty, operands: &[Value]| {
@@ -34,7 +35,7 @@ impl Memory<'_> {
             (b.decompose(ballot, Ty::I32, 4)[0], b.built_in(BuiltIn::SubgroupLocalInvocationId, 1)[0]);
         let address = b.resize(pointer.address.value(b), Ty::I32);
         let access = Access { align: 4, volatile: false, invariant: false };
-        let mut current = self.load(pointer, &[value.ty], access)[0];
+        let mut current = self.load(pointer, &[ty], access)[0];
         let mut old = current;
         for lane in 0..lanes {
             let of_lane = |it: Value| match b.as_constant(it) {
@@ -43,7 +44,7 @@ impl Memory<'_> {
             };
             let its_address = b.select(b.differs(b.and(active, 1 << lane), 0), of_lane(address), 0);
             old = b.select(b.equal(own_lane, u64::from(lane)), current, old);
-            current = b.select(b.equal(its_address, address), update(current, of_lane(value)), current);
+            current = b.select(b.equal(its_address, address), update(current, operands.map(of_lane)), current);
         }
         self.store(pointer, &[current], access);
         Some(old)
