@@ -1,6 +1,7 @@
 //! Code generation: kernels that are hard to express in Vulkan's SPIR-V, and random programs against the host compiler.
 
 mod atomics;
+mod bit_selects;
 mod control_flow;
 mod numbers;
 mod pointers;

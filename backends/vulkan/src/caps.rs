@@ -126,6 +126,7 @@ impl Physical {
                 ]),
                 maximal_reconvergence: all(&[features.reconvergence.shader_maximal_reconvergence]),
                 fast_math_modes: all(&[features.float_controls2.shader_float_controls2]),
+                miscompiles_bit_selects: self.quirks.miscompiles_bit_selects,
                 float_controls,
             }),
             vendor: if self.quirks.is_anonymous { Vendor::Other } else { quirks::vendor(&self.properties).0 },

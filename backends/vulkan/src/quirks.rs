@@ -24,6 +24,8 @@ pub(crate) struct Quirks {
     pub(crate) signals_reach_host: bool,
     /// A kernel has ended before the next command starts. A barrier after it would only wake the rasteriser's threads.
     pub(crate) runs_kernels_in_turn: bool,
+    /// Its LLVM gives some masked `vpternlog` instructions a wrong truth table. No mask hides this one.
+    pub(crate) miscompiles_bit_selects: bool,
 }
 
 impl Quirks {
@@ -31,7 +33,8 @@ impl Quirks {
     pub(crate) fn of(properties: &Properties, masks: &[String]) -> Result<Self, String> {
         let known = Self::lookup(properties.v12.driver_id, &text(properties.v12.driver_info_as_c_str()))?;
         let is_anonymous = masks.iter().any(|mask| mask == "quirks");
-        Ok(if is_anonymous { Self { is_anonymous, ..Self::default() } } else { known })
+        let Self { miscompiles_bit_selects, .. } = known;
+        Ok(if is_anonymous { Self { is_anonymous, miscompiles_bit_selects, ..Self::default() } } else { known })
     }
 
     fn lookup(driver: vk::DriverId, info: &str) -> Result<Self, String> {
@@ -42,6 +45,7 @@ impl Quirks {
             filters_coarsely: true,
             signals_reach_host: true,
             runs_kernels_in_turn: mesa_version(info).is_some_and(|(major, _)| major <= 26),
+            miscompiles_bit_selects: has_avx512() && llvm_version(info).is_none_or(|major| major < 23),
             ..Self::default()
         };
         Ok(match driver {
@@ -67,6 +71,17 @@ impl Quirks {
 fn mesa_version(info: &str) -> Option<(u32, u32)> {
     let mut numbers = info.strip_prefix("Mesa ")?.split('.').map(str::parse);
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+fn llvm_version(info: &str) -> Option<u32> {
+    info.split_once("(LLVM ")?.1.split('.').next()?.parse().ok()
+}
+
+fn has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512f");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 /// Whose hardware it is, and the name that its own OpenCL driver gives.
@@ -95,5 +110,7 @@ mod tests {
         let (old, new) = (lavapipe("Mesa 25.0.7-2~bpo12+1 (LLVM 15.0.6)").unwrap(), lavapipe("Mesa 26.2.3").unwrap());
         assert_eq!((old.fused_fma[1], old.keeps_denormals[2]), (false, true));
         assert_eq!((new.fused_fma[1], new.keeps_denormals[2]), (true, false));
+        assert_eq!(old.miscompiles_bit_selects, has_avx512());
+        assert!(!lavapipe("Mesa 26.2.3 (LLVM 23.1.0)").unwrap().miscompiles_bit_selects);
     }
 }

@@ -35,6 +35,7 @@ pub fn target(device: Device) -> Target {
             explicit_workgroup_layout: is_gpu,
             maximal_reconvergence: is_gpu,
             fast_math_modes: false,
+            miscompiles_bit_selects: false,
             float_controls: [controls; 3],
         }),
         vendor: if is_gpu { Vendor::Nvidia } else { Vendor::Lavapipe },

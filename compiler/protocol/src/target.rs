@@ -72,6 +72,8 @@ pub struct VulkanTarget {
     pub maximal_reconvergence: bool,
     /// `VK_KHR_shader_float_controls2`.
     pub fast_math_modes: bool,
+    /// The driver gets `(x & M) | (y & ~M)` wrong where a condition chooses between that and `x` or `y`.
+    pub miscompiles_bit_selects: bool,
     /// The execution modes that may be asked for, for 16, 32 and 64 bits.
     pub float_controls: [FloatControls; 3],
 }

@@ -13,6 +13,7 @@
 //! | `memory::provenance` | Groups private and local variables into regions, so that each pointer has one region. |
 //! | `memory::layout` | Picks each region's element type from its accesses, and places it. |
 //! | `emit` | Translates instructions to scalar SPIR-V, in blocks whose control flow is still LLVM's. |
+//! | `bit_selects` | Shields from a fault of LLVM the results that lavapipe would get wrong. |
 //! | `flow::loops` | Finds the loops, and gives each a single entry. |
 //! | `flow::structure` | Arranges the blocks as a tree of loops, ifs and switches. No block is duplicated. |
 //! | `flow::linearize` | Writes that tree as blocks with merge instructions. |
@@ -29,6 +30,7 @@
 
 mod arithmetic;
 mod assemble;
+mod bit_selects;
 mod emit;
 mod flow;
 mod ir;
@@ -60,6 +62,9 @@ pub fn generate(module: &Module, target: &Target, interface: &mut Interface) -> 
     let scratch = interface.add_scratch(layout.scratch_bytes);
     let builder = ir::Builder::new();
     emit::translate(&builder, &source, &layout, target, interface)?;
+    if vulkan.miscompiles_bit_selects {
+        bit_selects::shield(&builder);
+    }
     let loops = flow::loops::find(&builder);
     let tree = flow::structure::build(&builder.blocks(), &loops);
     let mut blocks = flow::linearize::run(&builder, tree);

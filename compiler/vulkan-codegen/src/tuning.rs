@@ -18,8 +18,6 @@ pub struct Tuning {
     /// Asked for exact arithmetic, the driver rounds a division of floats correctly, which takes six times as long.
     /// Its floats round to the nearest without being asked.
     pub refines_division: bool,
-    /// On AVX-512, the LLVM 15 of lavapipe 25 miscompiles a choice between `x` and a `copysign` of `x` by masks.
-    pub adds_signs: bool,
     /// A private array of up to this many elements is indexed with selects. NVIDIA's driver does that itself.
     pub selected_elements: u32,
 }
@@ -33,7 +31,6 @@ impl Tuning {
             serial_sub_groups: is_lavapipe.then_some(target.sub_group_size),
             shifts_word_pairs: target.vendor == Vendor::Nvidia,
             refines_division: target.vendor == Vendor::Nvidia,
-            adds_signs: is_lavapipe,
             selected_elements: if target.vendor == Vendor::Nvidia { 0 } else { 16 },
         }
     }

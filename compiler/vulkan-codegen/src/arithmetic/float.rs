@@ -95,12 +95,6 @@ impl Builder {
         self.bitcast(self.or(self.magnitude(x), self.sign(sign)), x.ty)
     }
 
-    /// The same as [`Self::copy_sign`].
-    pub fn add_sign(&self, x: Value, sign: Value) -> Value {
-        let bits = self.to_bits(x);
-        self.bitcast(self.add(bits, self.and(self.xor(bits, self.to_bits(sign)), self.sign_bit(bits.ty))), x.ty)
-    }
-
     /// The operation in other terms, if it has an operand +0. Lavapipe folds those as it would integers.
     pub fn with_constant_zero(&self, opcode: Opcode, operands: &[Value]) -> Option<Value> {
         let (Opcode::FAdd | Opcode::FSub | Opcode::FDiv, &[x, y]) = (opcode, operands) else { return None };

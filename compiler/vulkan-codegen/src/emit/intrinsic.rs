@@ -149,7 +149,6 @@ impl Emitter<'_> {
             "log10" => b.scaled(hardware(Glsl::Log2), std::f32::consts::LOG10_2),
             "fmuladd" => self.multiply_add(call, x),
             "canonicalize" => b.exact_op(Op::FMul, x[0], b.power_of_two(to, 0)),
-            "copysign" if self.memory.tuning.adds_signs => b.add_sign(x[0], x[1]),
             "copysign" => b.copy_sign(x[0], x[1]),
             "round" => b.round(x[0]),
             "minimum" => b.float_extreme(Glsl::NMin, x[0], x[1]),
