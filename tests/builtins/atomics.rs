@@ -107,3 +107,27 @@ fn floats_are_added_and_compared_atomically() {
         assert_eq!(out.read(), expected.map(f64::to_bits));
     }
 }
+
+#[test]
+fn atomics_of_doubles_keep_denormals() {
+    let source = "kernel void f(global atomic_double *out) {
+        double x = as_double(get_global_id(0) + 1);
+        local atomic_double sum;
+        if (get_local_id(0) == 0) atomic_init(&sum, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add_explicit(&sum, x, memory_order_relaxed, memory_scope_work_group);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_local_id(0) == 0) atomic_fetch_sub(out, -atomic_load(&sum));
+        atomic_fetch_min(out + 1, x);
+        atomic_fetch_max(out + 2, x);
+        volatile global ulong *word = (volatile global ulong *)(out + 3);
+        ulong seen;
+        do seen = *word; while (atom_cmpxchg(word, seen, as_ulong(as_double(seen) + x)) != seen);
+    }";
+    let cl = Cl::new();
+    if cl.has_extension("cl_khr_fp64") && cl.has_extension("cl_khr_int64_base_atomics") {
+        let out = cl.buffer(&[0u64, 99, 5, 0]);
+        cl.kernel_with(source, CL3).args(&[&out]).run_in_groups(&[128], &[32]);
+        assert_eq!(out.read(), [8256, 1, 128, 8256]);
+    }
+}

@@ -147,3 +147,41 @@ fn a_clock_advances_over_work() {
     let times = out.read();
     assert!(times[0] < times[1], "{times:?}");
 }
+
+/// A denormal's bits are a whole number of the smallest one, so its sums and its order are those of integers.
+const DENORMALS: &[Case] = &[
+    ("as_long(sub_group_reduce_add(as_double(x + 200)))", |all, _| all.iter().map(|it| it + 200).sum()),
+    ("as_long(sub_group_scan_exclusive_add(as_double(x + 200)))", |all, own| {
+        all[..own].iter().map(|it| it + 200).sum()
+    }),
+    ("as_long(sub_group_scan_inclusive_min(as_double(x + 200)))", |all, own| least(&all[..=own], 200) + 200),
+    ("as_long(sub_group_clustered_reduce_max(as_double(200 - x), 4))", |all, own| {
+        200 - least(all.chunks(4).nth(own / 4).unwrap(), 200)
+    }),
+    ("x & 1 ? as_long(sub_group_non_uniform_reduce_add(as_double(x + 200))) : 0", |all, own| {
+        (all[own] & 1) * odd(all).map(|it| it + 200).sum::<i64>()
+    }),
+    // Only the results are denormal.
+    ("as_long(sub_group_scan_inclusive_add(lane > 1 ? 0 : lane ? -DBL_MIN : as_double((1l << 52) + 7)))", |_, own| {
+        if own == 0 { (1 << 52) + 7 } else { 7 }
+    }),
+    ("as_long(sub_group_non_uniform_reduce_mul(lane > 1 ? 1 : lane ? 0x1p-537 : (x + 200) * 0x1p-537))", |all, _| {
+        all[0] + 200
+    }),
+];
+
+const GROUP_DENORMALS: &[Case] = &[
+    ("as_long(work_group_reduce_min(as_double(x + 200)))", |all, _| least(all, 200) + 200),
+    ("as_long(work_group_scan_exclusive_add(as_double(x + 200)))", |all, own| {
+        all[..own].iter().map(|it| it + 200).sum()
+    }),
+];
+
+#[test]
+fn collectives_of_doubles_keep_denormals() {
+    let cl = Cl::new();
+    if cl.has_extension("cl_khr_fp64") {
+        check_cases(&cl, DENORMALS, cl.device_info(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value(), &[[7, 11]]);
+        check_cases(&cl, GROUP_DENORMALS, usize::MAX, &[[7, 11]]);
+    }
+}

@@ -35,9 +35,11 @@ HELPER uint device_shuffle_xor(uint value, uint mask) {
 }
 
 // device_OP(extent, value) and device_clustered_OP(value, size). The extent and the size must be constants.
+#define INSTRUCTIONS(T, NAME)                                 \
+    INSTRUCTION(T, NAME, uint scope, uint operation, T value) \
+    INSTRUCTION(T, NAME, uint scope, uint operation, T value, uint size)
 #define COLLECTIVE(T, OP, NAME)                                                                   \
-    INSTRUCTION(T, NAME, uint scope, uint operation, T value)                                     \
-    INSTRUCTION(T, NAME, uint scope, uint operation, T value, uint size)                          \
+    INSTRUCTIONS(T, NAME)                                                                         \
     HELPER T device_##OP(Extent extent, T value) {                                                \
         return __spirv_op_GroupNonUniform##NAME(VULKAN_SUB_GROUP, extent, value);                 \
     }                                                                                             \
@@ -55,4 +57,5 @@ INTEGER_COLLECTIVES(uint, U)
 INTEGER_COLLECTIVES(long, S)
 INTEGER_COLLECTIVES(ulong, U)
 ARITHMETIC_COLLECTIVES(float, F, F)
-ARITHMETIC_COLLECTIVES(double, F, F)
+
+#include "sub_group_double.h"
