@@ -184,3 +184,25 @@ fn each_run_prints() {
     });
     assert!(output.stdout.contains("<1><2><1><2><1><2>"), "{output:?}");
 }
+
+#[test]
+fn runs_on_two_queues_do_not_share_large_private_arrays() {
+    let source = "kernel void f(global uint *counts) {
+        uint ticket = atomic_inc(counts), large[4096];
+        for (uint i = 0; i < 4096; i++) large[(i * 5 + ticket) % 4096] = ticket;
+        for (uint i = 0; i < 4096; i++) if (large[(i * 7 + ticket) % 4096] != ticket) atomic_inc(counts + 1);
+    }";
+    let cl = Cl::new();
+    let (counts, other_queue) = (cl.zeros::<u32>(2), cl.with_queue(0));
+    let list = cl.command_buffer(&[0]);
+    list.launch(cl.kernel(source).args(&[&counts]), &[8]);
+    list.finalise();
+    for _ in 0..RUNS {
+        for queue in [&cl, &other_queue] {
+            list.try_enqueue(queue, &[]).unwrap();
+            queue.flush();
+        }
+    }
+    other_queue.finish();
+    assert_eq!(counts.read(), [2 * 8 * RUNS, 0]);
+}

@@ -107,10 +107,6 @@ impl DeviceKernel {
         let time = if number == 1 && info.cost.is_none() { feared(expected, grid) } else { expected };
         dispatch(plan, device, grid, inputs, time, room.unwrap_or(usize::MAX), &mut launch)?;
         planner.count(&kernel.code, expected);
-        Ok(if scratch.is_some() && launch.dispatches.len() > 1 {
-            scratch::one_by_one(launch)
-        } else {
-            Command::Launch(launch)
-        })
+        Ok(if scratch.is_some() { scratch::one_by_one(launch) } else { Command::Launch(launch) })
     }
 }

@@ -42,12 +42,14 @@ impl Scratch {
 }
 
 /// Makes each dispatch a launch of its own, which waits for the one before it to be done with the memory.
+/// A command buffer never replays a sequence, so each of its runs takes the memory of the queue that it runs on.
 pub(super) fn one_by_one(mut launch: Launch) -> Command {
     let count = launch.dispatches.len();
     let slices = launch.dispatches.into_iter().zip(1..).map(|(dispatch, number)| {
         let (uses, other_access) = (launch.uses.clone(), launch.other_access);
         let after = launch.after.take_if(|_| number == count);
-        Command::Launch(Launch { dispatches: smallvec![dispatch], uses, other_access, after, timer: None })
+        let timer = launch.timer.take_if(|_| count == 1);
+        Command::Launch(Launch { dispatches: smallvec![dispatch], uses, other_access, after, timer })
     });
     Command::Sequence(slices.collect())
 }
