@@ -223,3 +223,13 @@ fn there_is_one_default_queue_and_the_host_cannot_use_it() {
     let kernel = cl.kernel_with("kernel void f(queue_t q) {}", CL3);
     assert_eq!(kernel.try_arg(0, &(cl.queue() as usize)).code(), CL_INVALID_DEVICE_QUEUE);
 }
+
+#[test]
+fn a_queue_compares_with_zero() {
+    let source = "kernel void f(global int *out) {
+        queue_t none = 0, some = get_default_queue();
+        out[0] = none == 0, out[1] = 0 == some, out[2] = some != 0;
+        enqueue_kernel(Q, ONE, ^{ int has_queue = get_default_queue() != 0; out[3] = has_queue; });
+    }";
+    assert_eq!(run(source, CL3, 4), [1, 0, 1, 1]);
+}

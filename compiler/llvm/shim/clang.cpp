@@ -3,6 +3,7 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/MacroInfo.h>
 #include <clang/Lex/Preprocessor.h>
@@ -83,6 +84,30 @@ struct ClockWatcher : PPCallbacks {
   }
 };
 
+// In `queue == 0` clang casts the zero as if to a pointer, on which its code generator crashes. This gives it the cast
+// of `queue_t queue = 0`.
+struct NullQueues : ASTConsumer {
+  bool HandleTopLevelDecl(DeclGroupRef declarations) override {
+    SmallVector<Stmt *> pending;
+    for (Decl *declaration : declarations) {
+      auto *variable = dyn_cast<VarDecl>(declaration);
+      pending.push_back(variable ? variable->getInit() : declaration->getBody());
+    }
+    while (!pending.empty()) {
+      Stmt *statement = pending.pop_back_val();
+      if (!statement)
+        continue;
+      if (auto *cast = dyn_cast<CastExpr>(statement); cast && cast->getCastKind() == CK_NullToPointer)
+        if (cast->getType()->isQueueT())
+          cast->setCastKind(CK_ZeroToOCLOpaqueType);
+      if (auto *block = dyn_cast<BlockExpr>(statement))
+        pending.push_back(block->getBody());
+      append_range(pending, statement->children());
+    }
+    return true;
+  }
+};
+
 // Clang's own actions would also set up an optimiser and a backend.
 struct EmitModule : ASTFrontendAction {
   LLVMContext &context;
@@ -96,7 +121,12 @@ struct EmitModule : ASTFrontendAction {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(host.reads_clock));
     auto consumer = CreateLLVMCodeGen(compiler, name, context);
     generator = consumer.get();
-    return consumer;
+    if (compiler.getLangOpts().OpenCLVersion < 200)
+      return consumer;
+    std::vector<std::unique_ptr<ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<NullQueues>());
+    consumers.push_back(std::move(consumer));
+    return std::make_unique<MultiplexConsumer>(std::move(consumers));
   }
 
   void EndSourceFileAction() override {
