@@ -23,7 +23,6 @@ fn a_binary_of_the_first_release_runs() {
     assert_eq!(result_of(&cl, &program), 42);
 
     let kernel = program.kernel("group_sums");
-    assert_eq!(kernel.arg_info(3, CL_KERNEL_ARG_NAME).text(), "line");
     assert_eq!(kernel.group_info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).values::<usize>(), [4, 1, 1]);
     let (sums, squares) = (cl.zeros::<i32>(2), cl.buffer(&[1f32, 4., 9., 16., 25., 36., 49., 64.]));
     kernel.args(&[&sums, &squares, &Local(16), &[10, 1]]).run(&[8]);

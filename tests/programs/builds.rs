@@ -93,3 +93,24 @@ fn threads_build_at_once() {
         }
     });
 }
+
+#[test]
+fn arguments_are_described_only_if_their_source_was_compiled_for_it() {
+    const OPTION: &str = "-cl-kernel-arg-info";
+    let (cl, source) = (Cl::new(), "kernel void asked(int count) {}");
+    let name = |program: &Program, kernel| program.kernel(kernel).arg_info(0, CL_KERNEL_ARG_NAME);
+    let built = cl.build(source, OPTION);
+    assert_eq!(name(&built, "asked").text(), "count");
+    assert_eq!(name(&cl.build(source, ""), "asked").code(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    assert!(cl.last_reason().contains(OPTION), "{}", cl.last_reason());
+
+    let object = cl.program(source);
+    object.try_compile(OPTION, &[]).unwrap();
+    let linked = cl.try_link(&[&object, &compiled(&cl, "kernel void other(int size) {}")], "").unwrap();
+    assert_eq!(name(&linked, "asked").text(), "count");
+    assert_eq!(name(&linked, "other").code(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+
+    let loaded = cl.program_from_binary(&built.binary()).unwrap();
+    loaded.try_build(OPTION).unwrap();
+    assert_eq!(name(&loaded, "asked").code(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+}

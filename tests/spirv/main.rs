@@ -195,20 +195,12 @@ fn specialisation_constants_have_their_default_or_the_value_that_was_set() {
 }
 
 #[test]
-fn named_parameters_are_described() {
+fn even_named_parameters_are_not_described() {
     let cl = Cl::new();
-    let kernel = |decorations| {
-        let program = program(&cl, &Parts { decorations, body: SQUARE, ..Parts::default() }.words());
-        program.try_build("").unwrap();
-        program.kernel("f")
-    };
-    assert_eq!(kernel("").arg_info(0, CL_KERNEL_ARG_NAME).code(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
-    let named = kernel("OpName %out \"squares\"\nOpDecorate %out FuncParamAttr NoAlias");
-    assert_eq!(
-        [CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_NAME].map(|it| named.arg_info(0, it).text()),
-        ["squares", "int*"]
-    );
-    assert_eq!(named.arg_info(0, CL_KERNEL_ARG_TYPE_QUALIFIER).value::<u64>(), CL_KERNEL_ARG_TYPE_RESTRICT.into());
+    let parts = Parts { decorations: "OpName %out \"squares\"", body: SQUARE, ..Parts::default() };
+    let program = program(&cl, &parts.words());
+    program.try_build("-cl-kernel-arg-info").unwrap();
+    assert_eq!(program.kernel("f").arg_info(0, CL_KERNEL_ARG_NAME).code(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
 }
 
 #[test]

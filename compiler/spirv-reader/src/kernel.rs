@@ -6,15 +6,14 @@ use trefoil_protocol::{CompileError, Target};
 
 use crate::module::{Module, Operands};
 use crate::types::Numeric;
-use crate::{Result, arguments, invalid, list, quoted, unsupported};
+use crate::{Result, invalid, list, quoted, unsupported};
 
 pub fn wrapper(module: &Module, entry: &Instruction, target: &Target) -> Result<String> {
     let id = entry.word(1)?;
     let function = module.function(id)?;
     let parameters = module.parameter_list(function, (0..).map(|index| Ok(format!("%a{index}"))))?;
     let modes = module.execution_modes.get(&id).into_iter().flatten();
-    let mut attributes: String = modes.map(|mode| attribute(module, mode, target)).collect::<Result<_>>()?;
-    attributes += &arguments::metadata(module, function)?;
+    let attributes: String = modes.map(|mode| attribute(module, mode, target)).collect::<Result<_>>()?;
     Ok(format!(
         "define spir_kernel void @{}({parameters}) convergent nounwind \"uniform-work-group-size\"=\"false\"{attributes} {{\n  \
          call spir_func void {}({parameters})\n  ret void\n}}\n",

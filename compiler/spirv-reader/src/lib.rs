@@ -5,7 +5,6 @@
 //! and verifier next. SPIR-V's id `N` is `%vN`, `%tN` as a type, `%bN` as a block, and `@.gN` as a global without a
 //! linkage name. No instruction adds a block, so blocks and phis keep their meaning.
 
-mod arguments;
 mod arithmetic;
 mod composites;
 mod constants;

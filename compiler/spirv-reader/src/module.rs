@@ -78,7 +78,6 @@ pub struct Module {
     pub function_index: FxHashMap<Word, usize>,
     pub instruction_sets: FxHashMap<Word, String>,
     pub kernel_names: rustc_hash::FxHashSet<String>,
-    pub names: FxHashMap<Word, String>,
     pub types: Types,
     pub constants: Constants,
     /// The type of each value.
@@ -134,9 +133,6 @@ impl Module {
             }
             Op::ExtInstImport => {
                 self.instruction_sets.insert(instruction.id(), instruction.string(0)?.to_owned());
-            }
-            Op::Name => {
-                self.names.insert(instruction.word(0)?, instruction.string(1)?.to_owned());
             }
             Op::Decorate | Op::DecorateId => {
                 self.decorations.entry(instruction.word(0)?).or_default().push(instruction)

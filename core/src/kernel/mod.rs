@@ -105,8 +105,10 @@ impl Kernel {
     }
 
     pub fn arg_declaration(&self, index: u32) -> Result<&ArgDeclaration> {
-        let missing = || error!(KernelArgInfoNotAvailable, "the program does not describe argument {index}");
-        self.arg(index)?.declaration.as_ref().ok_or_else(missing)
+        let declaration = self.arg(index)?.declaration.as_ref().filter(|_| !self.program.is_from_binaries());
+        declaration.ok_or_else(|| {
+            error!(KernelArgInfoNotAvailable, "the kernel was not compiled from source with -cl-kernel-arg-info")
+        })
     }
 
     pub fn set_arg(&self, index: u32, arg: Arg<'_>) -> Result<()> {

@@ -153,6 +153,10 @@ impl Program {
         if let Origin::Il { bytes, .. } = &self.origin { bytes } else { &[] }
     }
 
+    pub(crate) fn is_from_binaries(&self) -> bool {
+        matches!(self.origin, Origin::Binaries)
+    }
+
     /// Empty if the program has none for the device.
     pub fn binary(&self, device: &Device) -> Vec<u8> {
         self.read_build(device, |build| match (&build.built, &build.loaded) {

@@ -15,7 +15,6 @@ const ALWAYS: &[&str] = &[
     "-nostdsysteminc",
     "-nobuiltininc",
     "-fno-builtin",
-    "-cl-kernel-arg-info",
     "-ferror-limit",
     "50",
     "-fbracket-depth",
@@ -37,7 +36,7 @@ const ALWAYS: &[&str] = &[
     "-fdenormal-fp-math=dynamic",
 ];
 
-const FLAGS: [(OptionFlags, &str); 10] = [
+const FLAGS: [(OptionFlags, &str); 11] = [
     (OptionFlags::SINGLE_PRECISION_CONSTANT, "-cl-single-precision-constant"),
     (OptionFlags::CORRECTLY_ROUNDED_DIVIDE_SQRT, "-cl-fp32-correctly-rounded-divide-sqrt"),
     (OptionFlags::MAD_ENABLE, "-cl-mad-enable"),
@@ -46,6 +45,7 @@ const FLAGS: [(OptionFlags, &str); 10] = [
     (OptionFlags::FINITE_MATH_ONLY, "-cl-finite-math-only"),
     (OptionFlags::FAST_RELAXED_MATH, "-cl-fast-relaxed-math"),
     (OptionFlags::UNIFORM_WORK_GROUP_SIZE, "-cl-uniform-work-group-size"),
+    (OptionFlags::KERNEL_ARG_INFO, "-cl-kernel-arg-info"),
     (OptionFlags::NO_WARNINGS, "-w"),
     (OptionFlags::WARNINGS_ARE_ERRORS, "-Werror"),
 ];
