@@ -158,6 +158,8 @@ pub fn decode(statement: &mut Statement) -> Result<Instruction> {
         selection.high_result = form.name == "fma_mixhi_f16";
     } else if form.name == "cvt_hi_f32_f16" {
         (form.name, selection.high) = ("cvt_f32_f16".into(), 1);
+    } else if form.name.starts_with("dot") {
+        // These take whole registers, so a selection of halves is left to be refused.
     } else if let Some(list) = statement.list("op_sel") {
         selection.high = list.iter().rev().fold(0, |bits, bit| (bits << 1) | bit);
         selection.high_result = list.last() == Some(&1);

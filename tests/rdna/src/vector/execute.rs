@@ -82,6 +82,11 @@ fn update_words(row: &mut Row, change: &dyn Fn(u32) -> u32) {
     row.update(change);
 }
 
+#[inline(never)]
+fn lanes_below(row: &mut Row, half: usize, high: bool) {
+    row.set(|lane| (((1u64 << (half * LANES + lane)) - 1) >> (32 * u32::from(high))) as u32);
+}
+
 impl Source {
     pub fn new(place: Place, format: Format) -> Self {
         let plain_in = if format.is_short() { !0 } else { keeps_denormals(format) };
@@ -120,9 +125,7 @@ impl Source {
                 *rows = [*wave.row(half, register), *wave.row(half, register + 1)];
                 return;
             }
-            Place::LanesBelow { high } => {
-                return rows[0].set(|lane| (((1u64 << (half * LANES + lane)) - 1) >> (32 * u32::from(high))) as u32);
-            }
+            Place::LanesBelow { high } => return lanes_below(&mut rows[0], half, high),
             Place::Scalar(register) => wave.scalars(register, true),
             Place::Constant(value) => value,
         };

@@ -333,6 +333,9 @@ fn floats(name: &str) -> Option<Operation> {
             "cvt_pk_i16_f32" => pack(a as i16 as u32, b as i16 as u32),
             "cvt_pk_u16_f32" => pack((a as u16).into(), (b as u16).into()),
         }
+        (a: f32, byte: u32, c: u32) -> u32 {
+            "cvt_pk_u8_f32" => (c & !(255 << (8 * (byte & 3)))) | (u32::from(a.round_ties_even() as u8) << (8 * (byte & 3))),
+        }
         (a: f32, b: f32) -> f32 { "mul_dx9_zero_f32" => if a == 0.0 || b == 0.0 { 0.0 } else { a * b }, }
         (a: f32, b: f32, c: f32) -> f32 {
             "fma_dx9_zero_f32" | "fmac_dx9_zero_f32" => if a == 0.0 || b == 0.0 { c } else { a.mul_add(b, c) },
