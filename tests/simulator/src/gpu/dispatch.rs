@@ -23,6 +23,9 @@ const WAVE32: u32 = 1 << 15;
 /// `ORDER_MODE`, `TUNNEL_ENABLE` and `DISABLE_DISP_PREMPT_EN` only affect scheduling.
 const SCHEDULING: u32 = 1 << 6 | 1 << 13 | 1 << 17;
 
+/// No address has this upper half, so a wave that follows it faults.
+const NEVER_SET: u32 = 0xdead_dead;
+
 impl Run<'_> {
     pub(super) fn dispatch(&mut self, size: [u32; 3], initiator: u32) -> Result {
         let unknown =
@@ -90,7 +93,9 @@ impl Run<'_> {
         let user_registers = field(rsrc2, 1, 5);
         ensure!(user_registers <= 16, "RSRC2 asks for {user_registers} user registers, and there are 16");
         for index in 0..user_registers {
-            dispatch.user_data[index as usize] = registers.get(USER_DATA + 4 * index)?;
+            // RADV reserves the first two for an address, and sets them only if the shader uses it.
+            let value = registers.get(USER_DATA + 4 * index);
+            dispatch.user_data[index as usize] = if index < 2 { value.unwrap_or(NEVER_SET) } else { value? };
         }
         let entry = registers.address(PGM_LO)?;
         let prefetched = 128 * field(rsrc3, 4, if self.processor.generation == Generation::Gfx12 { 11 } else { 9 });

@@ -49,7 +49,8 @@ const PACKETS: &[Packet] = &[
     open(0x76, "SET_SH_REG", &[0xffff, !0], |run, body| set_registers(run, SH_REGISTERS, body)),
     open(0x79, "SET_UCONFIG_REG", &[0xffff, !0], |run, body| set_registers(run, UCONFIG_REGISTERS, body)),
     open(0x9b, "SET_SH_REG_INDEX", &[0x3000_ffff, !0], set_indexed_registers),
-    open(0xba, "SET_SH_REG_PAIRS", &[0xffff, !0], set_pairs),
+    open(0xba, "SET_SH_REG_PAIRS", &[0xffff, !0], |run, body| set_pairs(run, SH_REGISTERS, body)),
+    open(0xbe, "SET_UCONFIG_REG_PAIRS", &[0xffff, !0], |run, body| set_pairs(run, UCONFIG_REGISTERS, body)),
 ];
 
 impl Run<'_> {
@@ -134,10 +135,10 @@ fn set_indexed_registers(run: &mut Run, body: &[u32]) -> Result {
     set_registers(run, SH_REGISTERS, body)
 }
 
-fn set_pairs(run: &mut Run, body: &[u32]) -> Result {
+fn set_pairs(run: &mut Run, base: u32, body: &[u32]) -> Result {
     ensure!(run.processor.generation == Generation::Gfx12, "only gfx12 has it on a compute queue");
     ensure!(body.len() % 2 == 0, "its last register has no value");
-    body.chunks(2).try_for_each(|pair| set_registers(run, SH_REGISTERS, pair))
+    body.chunks(2).try_for_each(|pair| set_registers(run, base, pair))
 }
 
 fn dispatch_indirect(run: &mut Run, body: &[u32]) -> Result {

@@ -171,6 +171,18 @@ pub(super) fn mmap_offset(call: &mut Call, argument: &mut Argument) -> Result {
     argument.replace(buffer.id)
 }
 
+/// Metadata describes an image's tiling, to other processes and for compression. Nothing here reads it back.
+pub(super) fn set_metadata(call: &mut Call, argument: &mut Argument) -> Result {
+    const GET: u32 = 2;
+    let [handle, operation, .., length]: [u32; 7] = argument.get();
+    call.file().buffers.get(handle, libc::ENOENT)?;
+    if operation == GET {
+        fault("reading a buffer's metadata is not simulated");
+    }
+    require!(length <= 256, EINVAL, "the metadata has {length} bytes, and the limit is 256");
+    Ok(())
+}
+
 /// # Safety
 /// As for the system call: a fixed mapping replaces whatever was there.
 pub unsafe fn mmap(

@@ -167,6 +167,7 @@ const IOCTLS: &[(u8, &str, u32, Handler)] = &[
     (0x43, "BO_LIST", IN | OUT, submit::operate_on_list),
     (0x44, "CS", IN | OUT, submit::submit),
     (0x45, "INFO", IN, info::query),
+    (0x46, "GEM_METADATA", IN | OUT, buffers::set_metadata),
     (0x48, "GEM_VA", IN, mappings::operate),
     (0x49, "WAIT_CS", IN | OUT, contexts::wait),
     (0x51, "GEM_USERPTR", IN | OUT, buffers::wrap),
