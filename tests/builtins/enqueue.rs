@@ -197,11 +197,18 @@ fn misuse_fails_the_build_with_a_diagnostic() {
         ("get_kernel_preferred_work_group_size_multiple(^(int n) {})", "'local void*'"),
         ("enqueue_kernel(Q, ONE, ^(local void *p) {}, 4u, 4u)", "mismatch in number of block parameters"),
         ("enqueue_kernel(Q, ONE, ^(local void *p) {}, 4.0f)", "integer type"),
+        ("enqueue_kernel(Q, ONE, ^(local void *p, local void *q) {}, 4u)", "mismatch in number of block parameters"),
+        ("enqueue_kernel(Q, ONE, 0, NULL, NULL, ^(global void *p) {}, 4u)", "'local void*'"),
+        ("enqueue_kernel(Q, ONE, 0, NULL, NULL, ^(local void *p) {}, 4.0f)", "integer type"),
     ];
     for (call, diagnostic) in cases {
         let log = compile_error(&format!("{PRELUDE}kernel void f(void) {{ {call}; }}"));
         assert!(log.contains(diagnostic) && log.contains(":3:"), "{call}: {log}");
     }
+    // Clang lets this one pass.
+    let call = "enqueue_kernel(Q, ONE, 0, NULL, NULL, ^(local void *p) {})";
+    let log = compile_error(&format!("{PRELUDE}kernel void f(void) {{ {call}; }}"));
+    assert!(log.contains("mismatch in number of block parameters"), "{log}");
 }
 
 #[test]

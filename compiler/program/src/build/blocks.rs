@@ -69,6 +69,12 @@ fn lower_enqueue(call: Value, has_events: bool, has_sizes: bool, blocks: &mut Ve
         args.get(3..).and_then(|it| it.split_at_checked(3 * usize::from(has_events))).ok_or_else(unclear)?;
     let (&[function, literal], sizes) = rest.split_first_chunk().ok_or_else(unclear)?;
     let function = Some(uncast(function)).filter(|it| it.is(ValueKind::Function)).ok_or_else(unclear)?;
+    // Clang checks this in every form but the one with events and no sizes.
+    let (wanted, given) = (function.params().len().saturating_sub(1), sizes.first().map_or(Some(0), |it| it.as_u64()));
+    if let Some(given) = given.filter(|&given| given != wanted as u64) {
+        let what = "mismatch in number of block parameters and local size arguments passed";
+        return Err(CompileError::Invalid(format!("{what} to enqueue_kernel: {wanted} and {given}")));
+    }
     let storage = uncast(literal);
     let ty = match storage.kind() {
         Some(ValueKind::Global) => storage.value_type(),
