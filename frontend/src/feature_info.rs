@@ -44,7 +44,9 @@ pub fn optional_features(device: &Device, name: cl_device_info, reply: Reply) ->
         CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => {
             reply.value(float_atomics("__opencl_c_ext_fp64_global_atomic_add"))
         }
-        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => reply.value::<cl_bitfield>(0),
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => {
+            reply.value(float_atomics("__opencl_c_ext_fp16_global_atomic_add"))
+        }
 
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
             reply.value(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED)

@@ -10,6 +10,7 @@ const ALWAYS: &str = "__opencl_c_int64";
 const CAPABILITIES: &[(&str, &[Capability])] = &[
     (ALWAYS, &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, UniformDecoration, Vector16]),
     ("__opencl_c_device_enqueue", &[DeviceEnqueue]),
+    ("__opencl_c_ext_fp16_global_atomic_add", &[AtomicFloat16AddEXT, AtomicFloat16MinMaxEXT]),
     ("__opencl_c_ext_fp32_global_atomic_add", &[AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT]),
     ("__opencl_c_ext_fp64_global_atomic_add", &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
     ("__opencl_c_generic_address_space", &[GenericPointer]),
@@ -35,6 +36,7 @@ const CAPABILITIES: &[(&str, &[Capability])] = &[
 ];
 
 const EXTENSIONS: &[(&str, &[&CStr])] = &[
+    ("__opencl_c_ext_fp16_global_atomic_add", &[c"SPV_EXT_shader_atomic_float16_add"]),
     ("cl_ext_float_atomics", &[c"SPV_EXT_shader_atomic_float_add", c"SPV_EXT_shader_atomic_float_min_max"]),
     ("cl_khr_expect_assume", &[c"SPV_KHR_expect_assume"]),
     ("cl_khr_extended_bit_ops", &[c"SPV_KHR_bit_instructions"]),

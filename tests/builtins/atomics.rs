@@ -131,3 +131,30 @@ fn atomics_of_doubles_keep_denormals() {
         assert_eq!(out.read(), [8256, 1, 128, 8256]);
     }
 }
+
+/// Neighbours share a word, in global memory and in local.
+#[test]
+fn halves_are_atomic_and_leave_their_neighbours_alone() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    void add(atomic_half *sum, half x) { atomic_fetch_add(sum, x); }
+    kernel void f(global atomic_half *out) {
+        local atomic_half own[2];
+        int id = get_global_id(0), lane = get_local_id(0);
+        if (lane < 2) atomic_store(own + lane, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_sub_explicit(own + lane % 2, lane % 2 + 1, memory_order_relaxed, memory_scope_work_group);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane < 2) add(out + lane, atomic_load(own + lane));
+        atomic_fetch_min(out + 2, id - 100);
+        atomic_fetch_max(out + 3, id == 7 ? NAN : id);
+        ((global short *)out)[4] = 5;
+        add(out + 6, atomic_exchange(out + 5, 1));
+    }";
+    let cl = Cl::new();
+    if cl.has_extension("cl_khr_fp16") {
+        let out = cl.zeros::<u16>(8);
+        cl.kernel_with(source, CL3).args(&[&out]).run_in_groups(&[512], &[64]);
+        // -256, -512, -100, 511, a plain short, 1 and 511.
+        assert_eq!(out.read(), [0xdc00, 0xe000, 0xd640, 0x5ffc, 5, 0x3c00, 0x5ffc, 0]);
+    }
+}

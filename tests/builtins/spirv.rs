@@ -35,7 +35,7 @@ fn build(cl: &Cl, needs: &str, declarations: &str, functions: &str) -> Program {
         {declarations}
         {functions}"#
     );
-    let assembler = assembler::create(Some(spirv_tools::TargetEnv::Universal_1_2));
+    let assembler = assembler::create(Some(spirv_tools::TargetEnv::Universal_1_3));
     let module = assembler.assemble(&text, AssemblerOptions::default()).unwrap();
     let program = cl.program_from_il(bytemuck::cast_slice(module.as_words())).unwrap();
     program.try_build("").unwrap();
@@ -59,6 +59,111 @@ fn collectives_and_atomics() {
     build(&cl, "OpCapability Groups", "", functions).kernel("f").args(&[&out]).run_in_groups(&[128], &[128]);
     let width: usize = cl.device_info(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value();
     assert_eq!(out.read(), [(0..128).sum(), width as u32]);
+}
+
+#[test]
+fn non_uniform_sub_group_functions() {
+    let needs = r#"OpCapability GroupNonUniformVote OpCapability GroupNonUniformBallot
+        OpCapability GroupNonUniformShuffle OpCapability GroupNonUniformShuffleRelative
+        OpCapability GroupNonUniformArithmetic OpCapability GroupNonUniformClustered
+        OpCapability GroupNonUniformRotateKHR OpExtension "SPV_KHR_subgroup_rotate""#;
+    let operations = [
+        ("OpGroupNonUniformBallotBitCount %uint %n3 Reduce %ballot", [2; 4]),
+        ("OpGroupNonUniformBallotFindMSB %uint %n3 %ballot", [1; 4]),
+        ("OpSelect %uint %any %n8 %n0", [8; 4]),
+        ("OpGroupNonUniformBroadcast %uint %n3 %lane %n2", [2; 4]),
+        ("OpGroupNonUniformShuffleXor %uint %n3 %lane %n1", [1, 0, 3, 2]),
+        ("OpGroupNonUniformShuffleDown %uint %n3 %lane %n0", [0, 1, 2, 3]),
+        ("OpGroupNonUniformIAdd %uint %n3 InclusiveScan %lane", [0, 1, 3, 6]),
+        ("OpGroupNonUniformUMax %uint %n3 ClusteredReduce %lane %n2", [1, 1, 3, 3]),
+        ("OpGroupNonUniformRotateKHR %uint %n3 %lane %n1 %n4", [1, 2, 3, 0]),
+    ];
+    let store = |(i, (operation, _))| {
+        format!(
+            "%result{i} = {operation}
+            OpStore %at{i} %result{i}
+            %at{} = OpInBoundsPtrAccessChain %global %at{i} %n4\n",
+            i + 1usize
+        )
+    };
+    let functions = format!(
+        "%f = OpFunction %void None %signature
+        %out = OpFunctionParameter %global
+        %entry = OpLabel
+        %lane = OpGroupIAdd %uint %n3 ExclusiveScan %n1
+        %is_low = OpULessThan %bool %lane %n2
+        %ballot = OpGroupNonUniformBallot %uint4 %n3 %is_low
+        %any = OpGroupNonUniformAny %bool %n3 %is_low
+        %at0 = OpInBoundsPtrAccessChain %global %out %lane
+        {}
+        OpReturn
+        OpFunctionEnd",
+        operations.into_iter().enumerate().map(store).collect::<String>()
+    );
+    let cl = Cl::new();
+    let (needs, out) = (format!("OpCapability Groups {needs}"), cl.zeros::<u32>(4 * operations.len()));
+    let program = build(&cl, &needs, "%bool = OpTypeBool %uint4 = OpTypeVector %uint 4", &functions);
+    program.kernel("f").args(&[&out]).run_in_groups(&[4], &[4]);
+    assert_eq!(out.read(), operations.map(|(_, wanted)| wanted).concat());
+}
+
+#[test]
+fn float_atomics() {
+    let cl = Cl::new();
+    let check = |bits: u32, needs: &str, wanted: &[u32]| {
+        let needs = format!(
+            r#"OpCapability AtomicFloat{bits}AddEXT OpCapability AtomicFloat{bits}MinMaxEXT {needs}
+            OpExtension "SPV_EXT_shader_atomic_float_add" OpExtension "SPV_EXT_shader_atomic_float_min_max""#
+        );
+        let declarations =
+            format!("%real = OpTypeFloat {bits} %reals = OpTypePointer CrossWorkgroup %real %two = OpConstant %real 2");
+        let functions = "%f = OpFunction %void None %signature
+            %out = OpFunctionParameter %global
+            %entry = OpLabel
+            %sum = OpBitcast %reals %out
+            %most = OpInBoundsPtrAccessChain %reals %sum %n1
+            %old = OpAtomicFAddEXT %real %sum %n1 %n0 %two
+            %less = OpAtomicFMaxEXT %real %most %n1 %n0 %old
+            OpReturn
+            OpFunctionEnd";
+        let out = cl.zeros::<u32>(wanted.len());
+        build(&cl, &needs, &declarations, functions).kernel("f").args(&[&out]).run(&[64]);
+        assert_eq!(out.read(), wanted);
+    };
+    check(32, "", &[128f32, 126.0].map(f32::to_bits));
+    if cl.has_extension("cl_khr_fp16") {
+        check(16, r#"OpCapability Float16 OpExtension "SPV_EXT_shader_atomic_float16_add""#, &[0x57e0_5800]);
+    }
+}
+
+#[test]
+fn generic_pointers_and_variables() {
+    let declarations = "%local = OpTypePointer Workgroup %uint
+        %bool = OpTypeBool
+        %counter = OpVariable %global CrossWorkgroup %n4
+        %near = OpVariable %local Workgroup";
+    let functions = "%f = OpFunction %void None %signature
+        %out = OpFunctionParameter %global
+        %entry = OpLabel
+        %launch = OpAtomicIIncrement %uint %counter %n1 %n0
+        %is_first = OpIEqual %bool %launch %n4
+        %far = OpPtrCastToGeneric %generic %counter
+        %close = OpPtrCastToGeneric %generic %near
+        OpStore %near %n8
+        %either = OpSelect %generic %is_first %far %close
+        %value = OpLoad %uint %either
+        %memory = OpGenericPtrMemSemantics %uint %either
+        %result = OpIAdd %uint %value %memory
+        OpStore %out %result
+        OpReturn
+        OpFunctionEnd";
+    let cl = Cl::new();
+    let (kernel, out) = (build(&cl, "", declarations, functions).kernel("f"), cl.zeros::<u32>(1));
+    // The semantics are CrossWorkgroupMemory, and then WorkgroupMemory.
+    for wanted in [0x205, 0x108] {
+        kernel.args(&[&out]).run(&[1]);
+        assert_eq!(out.read(), [wanted]);
+    }
 }
 
 #[test]

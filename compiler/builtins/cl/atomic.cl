@@ -3,6 +3,7 @@
 // The form with an order and a scope holds an instruction for each pair of them. Inlining it at a call with constants
 // leaves one.
 #include "atomic.h"
+#include "handles.h"
 
 // V is the operand's type, which for atomic_intptr_t and atomic_uintptr_t may have the other sign.
 #define UPDATE(R, NAME, T, V, SPACE)                                                                   \
@@ -50,9 +51,28 @@
     INTEGER_TYPE(ulong, SPACE)  \
     INTEGER(long, ulong, SPACE) \
     INTEGER(ulong, long, SPACE) \
+    ACCESSES(half, SPACE)       \
     ACCESSES(float, SPACE)      \
     ACCESSES(double, SPACE)     \
     FLAG(SPACE)
 IN_SPACE(global)
 IN_SPACE(local)
 IN_SPACE(generic)
+
+// Clang 22's own declarations of a half's stores give the value an atomic type, and so have other symbols.
+#define HALF_OBJECT(NUMBER) "PU3AS" #NUMBER "VU7_AtomicDhS_"
+#define HALF_STORES(SPACE, NUMBER)                                                                             \
+    NAMED("_Z12atomic_store" HALF_OBJECT(NUMBER), void, store_##SPACE, SPACE atomic_half *to, half value) {    \
+        atomic_store(to, value);                                                                               \
+    }                                                                                                          \
+    NAMED("_Z21atomic_store_explicit" HALF_OBJECT(NUMBER) "12memory_order", void, ordered_store_##SPACE,       \
+          SPACE atomic_half *to, half value, memory_order order) {                                             \
+        atomic_store_explicit(to, value, order);                                                               \
+    }                                                                                                          \
+    NAMED("_Z21atomic_store_explicit" HALF_OBJECT(NUMBER) "12memory_order12memory_scope", void,                \
+          scoped_store_##SPACE, SPACE atomic_half *to, half value, memory_order order, memory_scope scope) {   \
+        atomic_store_explicit(to, value, order, scope);                                                        \
+    }
+HALF_STORES(global, 1)
+HALF_STORES(local, 3)
+HALF_STORES(generic, 4)

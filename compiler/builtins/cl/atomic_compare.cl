@@ -23,13 +23,20 @@ HELPER memory_order covering(memory_order success, memory_order failure) {
     return success == memory_order_acquire ? success : memory_order_acq_rel;
 }
 
+// The atomic type that carries T's bits. There is no atomic_ushort.
+#define CARRIER(T) PASTE(CARRIER_, UNSIGNED(T, ))
+#define CARRIER_ushort half
+#define CARRIER_uint uint
+#define CARRIER_ulong ulong
+
 #define FORMS(NAME, T, SPACE, EXPECTED)                                                                       \
     BUILTIN bool NAME##_explicit(volatile SPACE atomic_##T *object, EXPECTED T *expected, T value,            \
                                  memory_order success, memory_order failure, memory_scope scope) {            \
         typedef UNSIGNED(T, ) Bits;                                                                           \
+        typedef CARRIER(T) C;                                                                                 \
         Bits wanted = AS(Bits, *expected);                                                                    \
-        Bits old = __compare_exchange((SPACE PASTE(atomic_, UNSIGNED(T, )) *)object, wanted, AS(Bits, value), \
-                                      covering(success, failure), scope);                                     \
+        Bits old = AS(Bits, __compare_exchange((SPACE PASTE(atomic_, CARRIER(T)) *)object, AS(C, wanted),     \
+                                               AS(C, value), covering(success, failure), scope));             \
         if (old != wanted) *expected = AS(T, old);                                                            \
         return old == wanted;                                                                                 \
     }                                                                                                         \
@@ -47,11 +54,11 @@ HELPER memory_order covering(memory_order success, memory_order failure) {
 #define TYPES(SPACE, EXPECTED)                                         \
     STRENGTHS(int, SPACE, EXPECTED) STRENGTHS(uint, SPACE, EXPECTED)   \
     STRENGTHS(long, SPACE, EXPECTED) STRENGTHS(ulong, SPACE, EXPECTED) \
-    STRENGTHS(float, SPACE, EXPECTED) STRENGTHS(double, SPACE, EXPECTED)
+    FOR_FLOATS(STRENGTHS, SPACE, EXPECTED)
 
-#define NAMED(SPACE) SWAP(uint, SPACE) SWAP(ulong, SPACE) TYPES(SPACE, private) TYPES(SPACE, global) TYPES(SPACE, local)
+#define SWAPS(SPACE) SWAP(half, SPACE) SWAP(uint, SPACE) SWAP(ulong, SPACE)
+#define NAMED(SPACE) SWAPS(SPACE) TYPES(SPACE, private) TYPES(SPACE, global) TYPES(SPACE, local)
 NAMED(global)
 NAMED(local)
-SWAP(uint, generic)
-SWAP(ulong, generic)
+SWAPS(generic)
 TYPES(generic, generic)
