@@ -30,7 +30,7 @@ kernel void reduce_sub_groups(global uint *sums, const global uint *values) {
 }
 #endif
 
-#ifdef __opencl_c_ext_fp32_global_atomic_add
+#ifdef cl_ext_float_atomics
 kernel void float_histogram(global atomic_float *bins, const global uint *values) {
     atomic_fetch_add_explicit(bins + values[get_global_id(0)] % 4096, 1.0f, memory_order_relaxed);
 }
@@ -63,5 +63,74 @@ void descend(global uint *leaves, uint depth) {
 kernel void launch_tree(global uint *leaves, uint depth) {
     *leaves = 0;
     descend(leaves, depth);
+}
+#endif
+
+typedef struct node {
+    const global struct node *next;
+    ulong value;
+} node;
+
+kernel void walk_lists(global ulong *sums, const global node *firsts) {
+    ulong sum = 0;
+    for (const global node *at = firsts + get_global_id(0); at; at = at->next) sum += at->value;
+    sums[get_global_id(0)] = sum;
+}
+
+#ifdef __opencl_c_generic_address_space
+// Only the data tell which space each pointer is in.
+kernel void generic_loads(global uint *out, const global uint *values) {
+    local uint near[256];
+    size_t own = get_local_id(0);
+    uint value = values[get_global_id(0)], sum = 0;
+    near[own] = ~value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const uint *far = values + get_group_id(0) * 256, *from = value & 1 ? (const uint *)near : far;
+    for (uint i = 0; i < 16; i++) sum += from[(own + i) % 256];
+    out[get_global_id(0)] = sum;
+}
+#endif
+
+#ifdef __opencl_c_program_scope_global_variables
+global uint table[4096];
+
+kernel void fill_table(const global uint *values) { table[get_global_id(0)] = values[get_global_id(0)]; }
+
+kernel void look_up(global uint *out, const global uint *values) {
+    out[get_global_id(0)] = table[table[values[get_global_id(0)] % 4096] % 4096];
+}
+#endif
+
+#if defined(__opencl_c_atomic_order_acq_rel) && defined(__opencl_c_atomic_scope_device)
+kernel void ordered_histogram(global atomic_uint *bins, const global uint *values) {
+    atomic_fetch_add_explicit(bins + values[get_global_id(0)] % 4096, 1, memory_order_acq_rel, memory_scope_device);
+}
+#endif
+
+#if defined(cl_khr_subgroup_ballot) && defined(cl_khr_subgroup_shuffle)
+// Counts the odd values in each run of four.
+kernel void odd_neighbours(global uint *out, const global uint *values) {
+    uint value = values[get_global_id(0)], lane = get_sub_group_local_id();
+    uint4 odd = sub_group_ballot(value & 1);
+    uint pair = popcount((lane < 32 ? odd.x : odd.y) >> (lane & 30) & 3);
+    out[get_global_id(0)] = pair + sub_group_shuffle_xor(pair, 2);
+}
+#endif
+
+#ifdef cl_khr_extended_bit_ops
+kernel void move_bits(global uint *out, const global uint *values) {
+    uint value = values[get_global_id(0)];
+    for (uint i = 0; i < 16; i++) {
+        value = bitfield_insert(bit_reverse(value), bitfield_extract_unsigned(value, i, 9) + 1, 3, 9);
+    }
+    out[get_global_id(0)] = value;
+}
+#endif
+
+#ifdef cl_khr_kernel_clock
+kernel void read_clocks(global uint *out, const global uint *values) {
+    ulong start = clock_read_sub_group();
+    uint value = values[get_global_id(0)];
+    out[get_global_id(0)] = clock_read_sub_group() >= start ? value : ~value;
 }
 #endif

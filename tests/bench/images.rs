@@ -17,19 +17,26 @@ pub const ROWS: &[Row] = &[
     }),
 ];
 
-fn image(cl: &Cl, side: usize, pixels: &mut [u32]) -> Owned {
-    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_INT8 };
-    let (flags, data) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, pixels.as_mut_ptr().cast());
+pub fn image(
+    cl: &Cl,
+    access: cl_mem_flags,
+    format: cl_image_format,
+    side: usize,
+    pixels: &mut [u32],
+) -> ClResult<Owned> {
+    let (flags, data) = (access | CL_MEM_COPY_HOST_PTR, pixels.as_mut_ptr().cast());
     let handle =
         create!(clCreateImage2D(cl.context(), flags, std::ptr::from_ref(&format).cast_mut(), side, side, 0, data));
-    Owned::new(handle.expect("an image"), function!(clReleaseMemObject))
+    Ok(Owned::new(handle?, function!(clReleaseMemObject)))
 }
 
 /// Times a kernel that gives each pixel the mean of those at `sources`.
 fn filter(bench: &Bench, name: &str, sources: fn(isize, isize) -> Vec<[isize; 2]>) -> Duration {
     let side = bench.size(512, 6000);
     let (mut input, mut output) = (random_words(side * side), vec![0u32; side * side]);
-    let (from, to) = (image(&bench.cl, side, &mut input), image(&bench.cl, side, &mut output));
+    let format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_INT8 };
+    let [from, to] = [&mut input, &mut output]
+        .map(|pixels| image(&bench.cl, CL_MEM_READ_WRITE, format, side, pixels).expect("an image"));
     let time = bench.time_kernel(name, &[&to, &from], &[side, side], &[]);
     let (origin, region, data) = ([0; 3], [side, side, 1], output.as_mut_ptr().cast());
     enqueue!(clEnqueueReadImage(bench.cl.queue(), to.raw(), CL_TRUE, origin.as_ptr(), region.as_ptr(), 0, 0, data))

@@ -7,6 +7,7 @@ mod features;
 mod images;
 mod kernels;
 mod runtime;
+mod shared;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

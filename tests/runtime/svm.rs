@@ -19,44 +19,6 @@ pub fn grains(cl: &Cl) -> Vec<cl_svm_mem_flags> {
     kinds.iter().filter(|kind| offered & kind.0 != 0).map(|kind| kind.1).collect()
 }
 
-struct Shared<T> {
-    cl: Cl,
-    start: *mut T,
-    count: usize,
-}
-
-impl<T> Shared<T> {
-    fn new(cl: &Cl, flags: cl_svm_mem_flags, count: usize) -> Self {
-        let start = call!(clSVMAlloc(cl.context(), flags, count * size_of::<T>(), 0));
-        assert!(!start.is_null() && start.addr() % 128 == 0, "clSVMAlloc gave {start:p}");
-        Self { cl: cl.clone(), start: start.cast(), count }
-    }
-
-    fn at(&self, index: usize) -> *mut c_void {
-        self.start.wrapping_add(index).cast()
-    }
-
-    fn mapped<R>(&self, action: impl FnOnce(&mut [T]) -> R) -> R {
-        let (queue, size) = (self.cl.queue(), self.count * size_of::<T>());
-        enqueue!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, self.at(0), size)).unwrap();
-        // SAFETY: the allocation is mapped, and any bytes are valid elements.
-        let result = action(unsafe { std::slice::from_raw_parts_mut(self.start, self.count) });
-        enqueue!(clEnqueueSVMUnmap(queue, self.at(0))).unwrap();
-        result
-    }
-}
-
-impl<T> Drop for Shared<T> {
-    fn drop(&mut self) {
-        self.cl.finish();
-        call!(clSVMFree(self.cl.context(), self.at(0)));
-    }
-}
-
-fn set_pointer(kernel: &Kernel, index: u32, pointer: *const c_void) {
-    check(call!(clSetKernelArgSVMPointer(kernel.raw(), index, pointer))).unwrap();
-}
-
 fn declare(kernel: &Kernel, pointers: &[u64]) {
     let (size, list) = (size_of_val(pointers), pointers.as_ptr().cast());
     check(call!(clSetKernelExecInfo(kernel.raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list))).unwrap();
@@ -85,7 +47,7 @@ fn a_first_program_takes_shared_pointers() {
         arrays[1].mapped(|words| words.fill(7));
         kernel.arg(0, &990u64);
         // The first pointer is not at its allocation's start, nor aligned like it.
-        (0..4).for_each(|i| set_pointer(&kernel, i as u32 + 1, arrays[i].at(usize::from(i == 0))));
+        (0..4).for_each(|i| kernel.set_pointer(i as u32 + 1, arrays[i].at(usize::from(i == 0))));
         kernel.run(&[1024]);
         arrays[2].mapped(|sums| assert_same(&sums[..990], &Vec::from_iter(8..998), "the sums"));
         arrays[3].mapped(|bits| assert_same(&bits[..990], &Vec::from_iter((1..991).map(|i| i ^ 7)), "the bits"));
@@ -98,7 +60,7 @@ fn a_kernel_sees_that_a_shared_pointer_is_null() {
     for_each_grain(|cl, flags| {
         let (kernel, out, extra) = (cl.kernel(source), cl.zeros::<u32>(1), Shared::<u32>::new(cl, flags, 1));
         for (pointer, wanted) in [(extra.at(0), 1), (std::ptr::null_mut(), 2), (extra.at(0), 1)] {
-            set_pointer(kernel.arg(0, &out), 1, pointer);
+            kernel.arg(0, &out).set_pointer(1, pointer);
             kernel.run(&[1]);
             assert_eq!(out.read(), [wanted]);
         }
@@ -124,7 +86,7 @@ fn a_running_kernel_reads_what_the_host_has_released() {
     // SAFETY: the host may use fine-grained memory at any time.
     let [ready, value] = unsafe { &*words.start.cast::<[AtomicU32; 2]>() };
     let (kernel, out) = (cl.kernel_with(source, "-cl-std=CL3.0"), cl.zeros::<u32>(1));
-    set_pointer(kernel.arg(0, &out), 1, words.at(0));
+    kernel.arg(0, &out).set_pointer(1, words.at(0));
     for wanted in 2..5 {
         ready.store(0, Ordering::Relaxed);
         value.store(1, Ordering::Relaxed);
@@ -135,6 +97,33 @@ fn a_running_kernel_reads_what_the_host_has_released() {
         ready.store(1, Ordering::Release);
         assert_eq!(out.read(), [wanted]);
     }
+}
+
+#[test]
+fn the_host_and_a_running_kernel_add_to_one_float() {
+    let source = "kernel void k(global atomic_float *sum) {
+        for (int i = 0; i < 100; i++) atomic_fetch_add_explicit(sum, 1, memory_order_release, memory_scope_all_devices);
+    }";
+    let cl = Cl::new();
+    if cl.device_info(CL_DEVICE_SVM_CAPABILITIES).value::<u64>() & CL_DEVICE_SVM_ATOMICS == 0 {
+        return;
+    }
+    let word = Shared::<AtomicU32>::new(&cl, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, 1);
+    // SAFETY: the host may use fine-grained memory at any time.
+    let (sum, kernel) = (unsafe { &*word.start }, cl.kernel_with(source, "-cl-std=CL3.0"));
+    sum.store(0, Ordering::SeqCst);
+    kernel.set_pointer(0, word.at(0));
+    kernel.run(&[1 << 14]);
+    cl.flush();
+    while sum.load(Ordering::SeqCst) == 0 {
+        std::thread::yield_now();
+    }
+    for _ in 0..1 << 20 {
+        sum.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |bits| Some((f32::from_bits(bits) + 1.0).to_bits()))
+            .unwrap();
+    }
+    cl.finish();
+    assert_eq!(f32::from_bits(sum.load(Ordering::SeqCst)), ((1 << 20) + (100 << 14)) as f32);
 }
 
 /// A list that goes back and forth between two allocations, of which the kernel's argument names only one.
@@ -150,7 +139,7 @@ pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags) {
         halves[half].mapped(|nodes| (0..50).for_each(|i| nodes[i] = [next(2 * i + half), values[2 * i + half]]));
     }
     queues[0].finish();
-    set_pointer(&kernel, 0, halves[0].at(0));
+    kernel.set_pointer(0, halves[0].at(0));
     declare(&kernel, &[halves[1].at(7) as u64]);
     for queue in queues {
         for _ in 0..30 {
@@ -198,7 +187,7 @@ fn every_kind_of_access_reaches_shared_memory() {
         let (mut wanted, pointers) = (Vec::from_iter(0..120), [data.at(0) as u64, data.at(3) as u64]);
         data.mapped(|words| words.copy_from_slice(&wanted));
         links.mapped(|words| words.copy_from_slice(&pointers));
-        set_pointer(kernel.arg(1, &plain).arg(2, &pointers).arg(3, &1u32), 0, links.at(0));
+        kernel.arg(1, &plain).arg(2, &pointers).arg(3, &1u32).set_pointer(0, links.at(0));
         declare(&kernel, &pointers[..1]);
         kernel.run(&[1]);
         wanted[1..10].copy_from_slice(&[2, 12, 33, 260, 10, 12, 14, 16, 99]);
@@ -240,7 +229,7 @@ fn a_child_kernel_follows_its_parents_shared_pointer() {
         let _queue = cl.default_device_queue();
         let (kernel, words) = (cl.kernel_with(source, "-cl-std=CL3.0"), Shared::<u32>::new(cl, flags, 8));
         words.mapped(|words| words.fill(1));
-        set_pointer(&kernel, 0, words.at(0));
+        kernel.set_pointer(0, words.at(0));
         kernel.run(&[1]);
         words.mapped(|words| assert_eq!(words, [4; 8]));
     });
@@ -254,7 +243,7 @@ fn one_kernel_takes_buffers_and_shared_pointers_in_turn() {
         let shared = Shared::<u32>::new(cl, flags, 64);
         shared.mapped(|words| words.fill(0));
         for _ in 0..5 {
-            set_pointer(&kernel, 0, shared.at(0));
+            kernel.set_pointer(0, shared.at(0));
             kernel.run(&[64]);
             kernel.arg(0, &buffer).run(&[64]);
         }
@@ -291,7 +280,7 @@ fn a_buffer_over_shared_memory_is_that_memory() {
         assert_eq!(buffer.info(CL_MEM_USES_SVM_POINTER).value::<cl_bool>(), CL_TRUE);
         let kernel = cl.kernel(ADD);
         kernel.args(&[&buffer.part(32..64), &2]).run(&[32]);
-        set_pointer(&kernel, 0, shared.at(0));
+        kernel.set_pointer(0, shared.at(0));
         kernel.run(&[64]);
         let wanted = [[3; 32], [5; 32]].concat();
         shared.mapped(|words| assert_same(words, &wanted, "the shared memory"));
@@ -308,7 +297,7 @@ fn fine_grained_memory_is_a_host_pointer_for_transfers_between_kernels() {
         let (shared, buffer, kernel) = (Shared::<u32>::new(cl, flags, 64), cl.buffer(&[1u32; 64]), cl.kernel(ADD));
         // SAFETY: only commands touch the memory.
         let host = unsafe { std::slice::from_raw_parts_mut(shared.start, 64) };
-        set_pointer(kernel.arg(1, &1), 0, shared.at(0));
+        kernel.arg(1, &1).set_pointer(0, shared.at(0));
         for _ in 0..50 {
             cl.start_read(&buffer, 0, host, &[]);
             kernel.run(&[64]);

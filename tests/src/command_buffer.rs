@@ -38,13 +38,30 @@ impl CommandBuffer {
         local: &[usize],
         properties: &[u64],
     ) -> ClResult<Handle> {
+        let mut handle = null_mut();
+        self.record(kernel, global, local, properties.as_ptr(), &mut handle).map(|()| handle)
+    }
+
+    #[track_caller]
+    pub fn launch(&self, kernel: &Kernel, global: &[usize]) {
+        self.record(kernel, global, &[], null(), null_mut()).expect("clCommandNDRangeKernelKHR");
+    }
+
+    fn record(
+        &self,
+        kernel: &Kernel,
+        global: &[usize],
+        local: &[usize],
+        properties: *const u64,
+        handle: *mut Handle,
+    ) -> ClResult<()> {
         let record = extension!(clCommandNDRangeKernelKHR: fn(Handle, Handle, *const u64, Handle, u32, *const usize,
             *const usize, *const usize, u32, *const u32, *mut u32, *mut Handle) -> cl_int);
         let (dimensions, global, local) =
             (global.len() as u32, global.as_ptr(), local.first().map_or(null(), |_| local.as_ptr()));
-        let (properties, kernel, mut handle) = (properties.as_ptr(), kernel.raw(), null_mut());
+        let (list, kernel) = (self.raw(), kernel.raw());
         check(record(
-            self.raw(),
+            list,
             null_mut(),
             properties,
             kernel,
@@ -55,14 +72,8 @@ impl CommandBuffer {
             0,
             null(),
             null_mut(),
-            &mut handle,
+            handle,
         ))
-        .map(|()| handle)
-    }
-
-    #[track_caller]
-    pub fn launch(&self, kernel: &Kernel, global: &[usize]) {
-        self.try_launch(kernel, global, &[], &[0]).expect("clCommandNDRangeKernelKHR");
     }
 
     #[track_caller]

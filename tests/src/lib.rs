@@ -25,6 +25,7 @@ mod kernel;
 mod program;
 mod raw;
 mod several_devices;
+mod shared;
 
 pub use std::ptr::{null, null_mut};
 
@@ -39,6 +40,7 @@ pub use opencl_sys::*;
 pub use program::{BuildFailure, Program};
 pub use raw::{Info, Owned, Status, check, symbol, typed};
 pub use several_devices::{with_all_devices, with_all_devices_under};
+pub use shared::Shared;
 
 /// Calls of the C API give their error code when they fail.
 pub type ClResult<T> = Result<T, cl_int>;
