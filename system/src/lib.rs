@@ -1,5 +1,6 @@
 //! Safe forms of the calls by which a library lives in someone else's process. The library must never be unloaded.
 
+mod addresses;
 mod exit;
 mod signals;
 mod spawn;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use addresses::Addresses;
 pub use exit::{FirstAtExit, at_exit, is_main_thread};
 pub use signals::with_signals_blocked;
 pub use spawn::spawn_detached;

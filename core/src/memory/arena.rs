@@ -9,16 +9,17 @@ use range_alloc::RangeAllocator;
 use rustc_hash::FxHashMap;
 use trefoil_pipe::{HostRange, Placement};
 use trefoil_protocol::arena::{PAGE_BYTES, PAGES};
+use trefoil_system::Addresses;
 
 use super::Block;
-use crate::{Device, Result, ensure, error};
+use crate::{Device, Result, error};
 
 /// A device address must not pass for one in the arena. Drivers count up from 0 or down from 128 or 256 TiB, or
 /// take addresses from the process, so this is far from them all.
-const PREFERRED_START: usize = 42 << 40;
+const PREFERRED_START: u64 = 42 << 40;
 
 pub(crate) struct Arena {
-    start: u64,
+    addresses: Addresses,
     free: Mutex<RangeAllocator<u64>>,
     /// By the device's index.
     tables: Mutex<FxHashMap<usize, Arc<Block>>>,
@@ -37,17 +38,14 @@ impl Arena {
     }
 
     fn reserve() -> Result<Self> {
-        let (bytes, flags) = ((PAGES + 1) * PAGE_BYTES, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
-        // SAFETY: the address is only a hint, so this replaces no mapping.
-        let start = unsafe { libc::mmap(PREFERRED_START as *mut _, bytes as usize, libc::PROT_NONE, flags, -1, 0) };
-        let why = std::io::Error::last_os_error();
-        ensure!(start != libc::MAP_FAILED, OutOfHostMemory, "{bytes} bytes of addresses cannot be reserved: {why}");
-        let start = (start as u64).next_multiple_of(PAGE_BYTES);
-        Ok(Self { start, free: Mutex::new(RangeAllocator::new(0..PAGES)), tables: Mutex::default() })
+        let bytes = (PAGES + 1) * PAGE_BYTES;
+        let addresses = Addresses::reserve(PREFERRED_START, bytes)
+            .map_err(|why| error!(OutOfHostMemory, "{bytes} bytes of addresses cannot be reserved: {why}"))?;
+        Ok(Self { addresses, free: Mutex::new(RangeAllocator::new(0..PAGES)), tables: Mutex::default() })
     }
 
     pub(crate) fn start(&self) -> u64 {
-        self.start
+        self.addresses.start().next_multiple_of(PAGE_BYTES)
     }
 
     pub(crate) fn table(&self, device: &Device) -> Result<Arc<Block>> {
@@ -66,17 +64,15 @@ impl Arena {
         let full = |_| error!(OutOfHostMemory, "{bytes} bytes are not free in the {} for sharing", PAGES * PAGE_BYTES);
         let numbers = self.free.lock().allocate_range(bytes.div_ceil(PAGE_BYTES)).map_err(full)?;
         let pages = Pages { arena: self, numbers };
-        let host = pages.host();
-        // SAFETY: the pages are the arena's, and nothing else uses them.
-        let status = unsafe { libc::mprotect(host.as_ptr().cast(), host.len(), libc::PROT_READ | libc::PROT_WRITE) };
-        ensure!(status == 0, OutOfHostMemory, "the host has no {bytes} bytes: {}", std::io::Error::last_os_error());
+        let opened = self.addresses.open(pages.host().addresses());
+        opened.map_err(|why| error!(OutOfHostMemory, "the host has no {bytes} bytes: {why}"))?;
         Ok(pages)
     }
 }
 
 impl Pages {
     pub(super) fn host(&self) -> HostRange {
-        let [start, end] = [self.numbers.start, self.numbers.end].map(|page| self.arena.start + page * PAGE_BYTES);
+        let [start, end] = [self.numbers.start, self.numbers.end].map(|page| self.arena.start() + page * PAGE_BYTES);
         // SAFETY: pages that have been taken stay mapped.
         unsafe { HostRange::new(start as *mut u8, (end - start) as usize) }
     }
@@ -93,9 +89,7 @@ impl Pages {
 impl Drop for Pages {
     fn drop(&mut self) {
         // They stay mapped: a batch may still hold an import of them, and amdgpu fails submissions if that has a hole.
-        let host = self.host();
-        // SAFETY: the contents are no longer needed.
-        unsafe { libc::madvise(host.as_ptr().cast(), host.len(), libc::MADV_DONTNEED) };
+        self.arena.addresses.discard(self.host().addresses());
         self.arena.free.lock().free_range(self.numbers.clone());
     }
 }
