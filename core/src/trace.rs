@@ -2,7 +2,7 @@
 //!
 //! That format lets the closing bracket be missing, so the file can be read whenever and however the process ends.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -27,6 +27,7 @@ struct Trace {
     file: BufWriter<File>,
     /// Commands whose times are not known yet, oldest first.
     commands: VecDeque<(Arc<Event>, Track, String)>,
+    vacant: HashMap<String, Vec<Track>>,
     has_exited: bool,
 }
 
@@ -56,16 +57,35 @@ impl Track {
     }
 
     fn of_this_thread() -> Option<Self> {
-        fn name() -> String {
-            std::fs::read_to_string("/proc/thread-self/comm").map_or("thread".into(), |name| name.trim_end().into())
-        }
-        thread_local!(static TRACK: Option<Track> = Track::new(name()));
-        TRACK.with(|track| *track)
+        thread_local!(static TRACK: ThreadTrack = ThreadTrack::take());
+        // The application's destructors may call after the thread's own have run.
+        TRACK.try_with(|own| own.track).unwrap_or_else(|_| ThreadTrack::take().track)
     }
 
     /// Shows a command of a queue that profiles, once it has completed.
     pub fn add_command(self, name: String, event: Arc<Event>) {
         with_trace(|trace| trace.commands.push_back((event, self, name)));
+    }
+}
+
+/// A thread that ends leaves its row to the next of its name, since each compilation may have a thread of its own.
+struct ThreadTrack {
+    name: String,
+    track: Option<Track>,
+}
+
+impl ThreadTrack {
+    fn take() -> Self {
+        let name =
+            std::fs::read_to_string("/proc/thread-self/comm").map_or("thread".into(), |it| it.trim_end().to_owned());
+        let vacant = with_trace(|trace| trace.vacant.get_mut(&name)?.pop()).flatten();
+        Self { track: vacant.or_else(|| Track::new(&name)), name }
+    }
+}
+
+impl Drop for ThreadTrack {
+    fn drop(&mut self) {
+        with_trace(|trace| trace.vacant.entry(std::mem::take(&mut self.name)).or_default().extend(self.track));
     }
 }
 
@@ -119,7 +139,10 @@ impl Trace {
         let opened = File::create(&path).and_then(|mut file| file.write_all(b"[\n").map(|()| BufWriter::new(file)));
         let file = opened.map_err(|why| say(format_args!("TREFOIL_TRACE: cannot write {path:?}: {why}"))).ok()?;
         trefoil_system::at_exit(finish);
-        Some((std::process::id(), Mutex::new(Self { file, commands: VecDeque::new(), has_exited: false })))
+        Some((
+            std::process::id(),
+            Mutex::new(Self { file, commands: VecDeque::new(), vacant: HashMap::new(), has_exited: false }),
+        ))
     }
 
     fn write_command(&mut self, (event, track, name): &(Arc<Event>, Track, String)) {

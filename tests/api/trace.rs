@@ -13,6 +13,11 @@ fn a_trace_shows_calls_builds_and_commands_on_one_clock() {
         scene.fill().run(&[256]);
         assert_eq!(scene.buffer().read()[1020], 7);
         assert_eq!(scene.cl.marker(&[]).profile(CL_PROFILING_COMMAND_END).code(), CL_PROFILING_INFO_NOT_AVAILABLE);
+        for value in 0..3 {
+            let kernel = scene.cl.kernel(format!("kernel void k(global int *p) {{ *p = {value}; }}"));
+            kernel.args(&[&scene.cl.zeros::<i32>(1)]).run(&[1]);
+            scene.cl.finish();
+        }
         assert!(scene.program().try_kernel("a \"b\"").is_err());
     });
     let path = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
@@ -31,6 +36,7 @@ fn a_trace_shows_calls_builds_and_commands_on_one_clock() {
     let track = |name| records.iter().find(|it| it["ph"] == "M" && it["tid"] == find(name)["tid"]).unwrap();
     assert!(track("fill")["args"]["name"].as_str().unwrap().starts_with("queue on "));
     assert_ne!(track("fill"), track(launch));
+    assert_eq!(records.iter().filter(|record| record["args"]["name"] == "trefoil-launch").count(), 1);
     let error = "CL_INVALID_KERNEL_NAME: the program has no kernel `a \"b\"`";
     assert!(records.iter().any(|record| record["name"] == "clCreateKernel" && record["args"]["error"] == error));
 }
