@@ -221,6 +221,28 @@ fn bit_fields_and_packed_dot_products_work() {
 }
 
 #[test]
+fn a_dot_product_may_have_any_width() {
+    let parts = Parts {
+        header: r#"OpCapability Int16
+            OpCapability DotProduct
+            OpCapability DotProductInput4x8BitPacked
+            OpExtension "SPV_KHR_integer_dot_product""#,
+        declarations: "%ushort = OpTypeInt 16 0
+            %weights = OpConstant %uint 0xfe
+            %half_width = OpConstant %ulong 32
+            %nearly_all = OpConstant %ushort 65000",
+        body: "%wide = OpSDot %ulong %id %weights PackedVectorFormat4x8Bit
+            %shifted = OpShiftRightLogical %ulong %wide %half_width
+            %sign = OpUConvert %uint %shifted
+            %narrow = OpUDotAccSat %ushort %id %weights %nearly_all PackedVectorFormat4x8Bit
+            %sum = OpUConvert %uint %narrow
+            %result = OpIAdd %uint %sum %sign",
+        ..Parts::default()
+    };
+    assert_eq!(parts.results(), [65000, 65253, 65507, 65534, 65534, 65534, 65534, 65534]);
+}
+
+#[test]
 fn a_clock_never_runs_backwards() {
     let parts = Parts {
         header: "OpCapability ShaderClockKHR\nOpExtension \"SPV_KHR_shader_clock\"",

@@ -196,10 +196,18 @@ impl Body<'_> {
             let vector = self.step(format_args!("bitcast {ty} {value} to {bytes}"));
             arguments.push(Argument::new(CType::number(bytes, signed), bytes, vector));
         }
+        let (result, word) = (self.module.numeric(instruction.ty())?, Numeric::int(32));
         let accumulates = matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat);
-        if accumulates {
-            arguments.push(self.argument(instruction.word(2)?, signs[0])?);
+        let start = accumulates.then(|| self.argument(instruction.word(2)?, signs[0])).transpose()?;
+        if result == word {
+            arguments.extend(start);
+            return Ok(self.built_in(if accumulates { "dot_acc_sat" } else { "dot" }, word, &arguments));
         }
-        Ok(self.built_in(if accumulates { "dot_acc_sat" } else { "dot" }, self.result_type(instruction)?, &arguments))
+        // OpenCL C has only the 32-bit forms, in which the product is exact.
+        let call = self.built_in("dot", word, &arguments);
+        let product = resize(&self.step(call), word, result.bits, signs[0]);
+        let Some(start) = start else { return Ok(product) };
+        let product = Argument::new(CType::number(result, signs[0]), result, self.step(product));
+        Ok(self.built_in("add_sat", result, &[product, start]))
     }
 }
