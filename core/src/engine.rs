@@ -49,8 +49,14 @@ impl LazyEngine {
     }
 
     /// Opens the device in the background. Without a thread for that, its first user opens it.
+    ///
+    /// A backend adds exit handlers as it opens, and only the end of a thread that is watched comes before those. So
+    /// this is left to the main thread, which is the one that exits in nearly every program.
     pub fn prefetch(&'static self) {
         process::watch_thread_end();
+        if !trefoil_system::is_main_thread() {
+            return;
+        }
         self.prefetched.call_once(|| {
             process::watch_exit();
             if let Some(busy) = process::Busy::begin() {

@@ -107,6 +107,23 @@ fn an_exit_amid_the_drivers_own_work_is_clean() {
 }
 
 #[test]
+fn an_exit_from_a_thread_that_never_used_the_driver_is_clean() {
+    for delay in [1, 3, 5, 7, 9] {
+        in_child(&[], || {
+            let (sender, made) = mpsc::channel();
+            std::thread::spawn(move || {
+                let device = devices()[0];
+                create!(clCreateContext(null(), 1, &device, None, null_mut())).unwrap();
+                sender.send(()).unwrap();
+                std::thread::sleep(Duration::MAX);
+            });
+            made.recv().unwrap();
+            std::thread::sleep(Duration::from_millis(delay));
+        });
+    }
+}
+
+#[test]
 fn a_forked_child_gets_errors_and_its_parent_goes_on() {
     in_child(&[], || {
         let cl = Cl::new();
