@@ -2,12 +2,11 @@
 //! device at once, when their size and their need for scratch are known.
 
 use smallvec::SmallVec;
-use trefoil_pipe::Memory;
+use trefoil_pipe::HostRange;
 use trefoil_protocol::amdgpu;
 
 use crate::abi;
-use crate::chip::{Chip, Generation};
-use crate::memory::DrmMemory;
+use crate::chip::Generation;
 use crate::pipeline::Program;
 use crate::pm4::{Caches, MAX_DMA_BYTES, Packets, Source, halves, register};
 use crate::scratch::Scratch;
@@ -54,13 +53,13 @@ struct Preamble {
 
 impl Preamble {
     /// Other processes use the ring between two batches, so each sets every register that a dispatch reads.
-    fn write(packets: &mut Packets, chip: &Chip) -> Self {
-        let units = |engine: usize| if engine < chip.info.num_shader_engines as usize { u32::MAX } else { 0 };
+    fn write(packets: &mut Packets, generation: Generation, engines: u32) -> Self {
+        let units = |engine| if engine < engines { u32::MAX } else { 0 };
         packets.set(register::START_X, [0; 3]);
         packets.set(register::STATIC_THREAD_MGMT_SE0, [0, 1].map(units));
         packets.set(register::STATIC_THREAD_MGMT_SE2, [2, 3].map(units));
         packets.set(register::STATIC_THREAD_MGMT_SE4, [4, 5, 6, 7].map(units));
-        if chip.generation == Generation::Gfx12 {
+        if generation == Generation::Gfx12 {
             packets.set(register::STATIC_THREAD_MGMT_SE8, [units(8)]);
             packets.set(register::PERFCOUNT_ENABLE, [0]);
             packets.set(register::DISPATCH_PKT_ADDR_LO, [0; 2]);
@@ -71,17 +70,17 @@ impl Preamble {
         packets.set(register::USER_DATA_0, [0; 16]);
         let scratch_address = packets.set(register::DISPATCH_SCRATCH_BASE_LO, [0; 2]);
         let scratch_shape = packets.set(register::TMPRING_SIZE, [0]);
-        packets.flush(Caches::Instructions, chip.generation);
+        packets.flush(Caches::Instructions, generation);
         Self { words: packets.words.len(), scratch_address, scratch_shape }
     }
 }
 
 impl Batch {
-    pub(crate) fn new(chip: &Chip) -> Self {
+    pub(crate) fn new(generation: Generation, shader_engines: u32) -> Self {
         let mut packets = Packets::default();
         Self {
-            generation: chip.generation,
-            preamble: Preamble::write(&mut packets, chip),
+            generation,
+            preamble: Preamble::write(&mut packets, generation, shader_engines),
             packets,
             cuts: Vec::new(),
             data: Vec::new(),
@@ -188,25 +187,56 @@ impl Batch {
         self.data.len().next_multiple_of(4 * START_WORDS)
     }
 
-    /// Writes the data and then the packets.
-    pub(crate) fn write(&mut self, to: &DrmMemory, scratch: Option<&Scratch>) -> SmallVec<[abi::IndirectBuffer; 1]> {
+    /// Writes the data and then the packets, to memory that has the same address on the device.
+    pub(crate) fn write(&mut self, to: HostRange, scratch: Option<&Scratch>) -> SmallVec<[abi::IndirectBuffer; 1]> {
         let (offset, words) = (self.packets_offset() as u64, &mut self.packets.words);
         for &at in &self.references {
-            let address = to.address() + (u64::from(words[at]) | u64::from(words[at + 1]) << 32);
+            let address = to.addresses().start + (u64::from(words[at]) | u64::from(words[at + 1]) << 32);
             words[at..][..2].copy_from_slice(&halves(address));
         }
         words[self.preamble.scratch_address..][..2].copy_from_slice(&halves(scratch.map_or(0, Scratch::address) >> 8));
         words[self.preamble.scratch_shape] = scratch.map_or(0, Scratch::shape);
-        to.range().write(0, &self.data);
-        to.range().write(offset, bytemuck::cast_slice(words));
+        to.write(0, &self.data);
+        to.write(offset, bytemuck::cast_slice(words));
 
         let (starts, ends) = ([&0].into_iter().chain(&self.cuts), self.cuts.iter().copied().chain([words.len()]));
         let buffer = |(&start, end): (&usize, usize)| abi::IndirectBuffer {
-            va_start: to.address() + offset + 4 * start as u64,
+            va_start: to.addresses().start + offset + 4 * start as u64,
             ib_bytes: 4 * (end - start) as u32,
             ip_type: abi::AMDGPU_HW_IP_COMPUTE,
             ..Default::default()
         };
         starts.zip(ends).map(buffer).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_batch_is_cut_between_packets_into_buffers_that_the_kernel_takes() {
+        const BYTES: u64 = 10 << 30;
+        let mut batch = Batch::new(Generation::Gfx11, 6);
+        batch.timestamp();
+        batch.copy(Source::Word(7), 1 << 40, BYTES);
+        let mut memory = vec![0u32; batch.end() as usize / 4];
+        // SAFETY: the vector outlives the call.
+        let range = unsafe { HostRange::new(memory.as_mut_ptr().cast(), size_of_val(&memory[..])) };
+        let (buffers, mut filled) = (batch.write(range, None), 0);
+        assert_eq!(buffers.len(), 3);
+        for buffer in buffers {
+            let (start, length) =
+                ((buffer.va_start - range.addresses().start) as usize / 4, buffer.ib_bytes as usize / 4);
+            assert!(start % 64 == 0 && length % 8 == 0 && length < 1 << 20);
+            let mut words = &memory[start..][..length];
+            while let Some(header) = words.first() {
+                let packet;
+                (packet, words) = words.split_at(((header >> 16) as usize + 2) & 0x3fff);
+                assert_eq!(header >> 30, 3);
+                filled += if (header >> 8) as u8 == 0x50 { u64::from(packet[6]) } else { 0 };
+            }
+        }
+        assert_eq!(filled, BYTES);
     }
 }

@@ -58,7 +58,9 @@ impl Chip {
         let rings: abi::RingInfo = node.info(abi::AMDGPU_INFO_HW_IP_INFO)?;
         let [_, version @ ..] = rings.ip_discovery_version.to_be_bytes();
         let Some(&(_, processor)) = PROCESSORS.iter().find(|(known, _)| *known == version) else {
-            let (major, minor, revision) = (rings.hw_ip_version_major, rings.hw_ip_version_minor, version[2]);
+            // Chips before gfx9 have only the coarser version.
+            let coarse = [rings.hw_ip_version_major, rings.hw_ip_version_minor, 0];
+            let [major, minor, revision] = if version[0] == 0 { coarse } else { version.map(u32::from) };
             return refuse(format!(
                 "its graphics block has version {major}.{minor}.{revision}, \
                  and the DRM backend knows those of gfx11 and gfx12 (RDNA3 and RDNA4)"

@@ -49,8 +49,13 @@ impl DrmDevice {
     pub(crate) fn new(node: Node, chip: Chip) -> Result<Self> {
         let clock = Clock::new(chip.tick_ns(), u64::BITS);
         let shared = Arc::new(Shared { node, chip, clock, is_lost: false.into() });
-        Ok(Self { witness: Context::new(&shared)?, shared, copiers: Default::default() })
+        Ok(Self { witness: Context::new(&shared).map_err(on_host)?, shared, copiers: Default::default() })
     }
+}
+
+/// For the failure of something that takes none of the device's memory.
+fn on_host(error: Error) -> Error {
+    if error == Error::OutOfDeviceMemory { Error::OutOfHostMemory } else { error }
 }
 
 fn no_images() -> Error {
@@ -89,8 +94,8 @@ impl Device for DrmDevice {
     }
 
     fn create_stream(&self) -> Result<Box<dyn Stream>> {
-        let stream = DrmStream::new(&self.shared)?;
-        self.shared.is_lost.fetch_or(self.witness.has_lost_memory()?, Ordering::Relaxed);
+        let stream = DrmStream::new(&self.shared).map_err(on_host)?;
+        self.shared.is_lost.fetch_or(self.witness.has_lost_memory().map_err(on_host)?, Ordering::Relaxed);
         self.shared.ensure_alive()?;
         Ok(Box::new(stream))
     }

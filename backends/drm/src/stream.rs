@@ -48,7 +48,7 @@ impl DrmStream {
         Ok(Self {
             shared: shared.clone(),
             timeline: Arc::new(DrmTimeline::new(shared)?),
-            open: Batch::new(&shared.chip),
+            open: Batch::new(shared.chip.generation, shared.chip.info.num_shader_engines),
             awaited: Awaited::new(),
             last_serial: 0,
             scratch: None,
@@ -127,7 +127,7 @@ impl Stream for DrmStream {
         self.shared.ensure_alive()?;
         let (serial, bytes) = (self.last_serial + 1, self.open.end());
         let (sheet, scratch) = (self.sheet(bytes)?, self.scratch(self.open.scratch_bytes_per_wave)?);
-        let buffers = self.open.write(&sheet, scratch.as_deref());
+        let buffers = self.open.write(sheet.range(), scratch.as_deref());
         self.timeline.submit(serial, &buffers, std::mem::take(&mut self.awaited))?;
         let timestamps = std::mem::take(&mut self.open.timestamps);
         self.submitted.push_back(Submitted { serial, sheet, timestamps, _scratch: scratch });
