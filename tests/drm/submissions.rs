@@ -20,7 +20,7 @@ fn a_thousand_launches_take_few_submissions_and_words() {
     let counts = counts(|| chain(&Cl::new(), 1000));
     println!("{counts:?}");
     assert_eq!(counts["dispatches"], 1000);
-    // A device that keeps up gets batches of 16 or more, and one that does not gets longer ones.
+    // The core may end a batch at any time for a device that has run dry, which a slow host allows.
     assert!(counts["submissions"] <= 1000 / 16 + 5 && counts["dwords"] <= 28_000, "{counts:?}");
 }
 

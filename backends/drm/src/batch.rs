@@ -12,7 +12,7 @@ use crate::pm4::{Caches, MAX_DMA_BYTES, Packets, Source, halves, register};
 use crate::scratch::Scratch;
 
 /// An indirect buffer starts at a multiple of 256 bytes, is a multiple of 8 words long, and has under 2^20 words.
-const START_WORDS: usize = 64;
+pub(crate) const START_BYTES: usize = 256;
 const LENGTH_WORDS: usize = 8;
 const FULL_WORDS: usize = (1 << 20) - 1024;
 const INPUT_ALIGN: usize = 16;
@@ -34,6 +34,8 @@ pub(crate) struct Batch {
     pub(crate) scratch_bytes_per_wave: u32,
     program: Option<Program>,
     since_barrier: Work,
+    /// What has to be emptied before the next kernel.
+    stale: Option<Caches>,
     /// L2 may hold what kernels wrote before a barrier.
     is_l2_ahead: bool,
 }
@@ -89,6 +91,7 @@ impl Batch {
             scratch_bytes_per_wave: 0,
             program: None,
             since_barrier: Work::default(),
+            stale: None,
             is_l2_ahead: false,
         }
     }
@@ -100,13 +103,13 @@ impl Batch {
         self.references.clear();
         self.timestamps.clear();
         (self.scratch_bytes_per_wave, self.program) = (0, None);
-        (self.since_barrier, self.is_l2_ahead) = (Work::default(), false);
+        (self.since_barrier, self.stale, self.is_l2_ahead) = (Work::default(), None, false);
     }
 
     /// Starts another indirect buffer if this one is full. Registers keep their values within a submission.
     fn make_room(&mut self) {
         if self.packets.words.len() - self.cuts.last().unwrap_or(&0) >= FULL_WORDS {
-            self.packets.pad_to(START_WORDS);
+            self.packets.pad_to(START_BYTES / 4);
             self.cuts.push(self.packets.words.len());
         }
     }
@@ -130,13 +133,22 @@ impl Batch {
         }
         if kernels || copies {
             let caches = if copies && self.copies_miss_l2() { Caches::L2 } else { Caches::Near };
-            self.packets.flush(caches, self.generation);
-            self.is_l2_ahead = caches == Caches::Near;
+            self.stale = self.stale.max(Some(caches));
         }
+        self.is_l2_ahead |= kernels;
+    }
+
+    fn flush(&mut self, caches: Caches) {
+        self.packets.flush(caches, self.generation);
+        self.is_l2_ahead &= caches < Caches::L2;
+        self.stale = None;
     }
 
     pub(crate) fn dispatch(&mut self, program: &Program, inputs: &[u8], groups: [u32; 3]) {
         self.make_room();
+        if let Some(caches) = self.stale {
+            self.flush(caches);
+        }
         if self.program.as_ref() != Some(program) {
             let [first, second, third] = program.resources;
             self.packets.set(register::PGM_LO, halves(program.address >> 8));
@@ -155,8 +167,8 @@ impl Batch {
     }
 
     pub(crate) fn copy(&mut self, source: Source, to: u64, bytes: u64) {
-        if self.copies_miss_l2() && std::mem::take(&mut self.is_l2_ahead) {
-            self.packets.flush(Caches::L2, self.generation);
+        if self.copies_miss_l2() && self.is_l2_ahead {
+            self.flush(Caches::L2);
         }
         for done in (0..bytes).step_by(MAX_DMA_BYTES as usize) {
             self.make_room();
@@ -184,7 +196,7 @@ impl Batch {
     }
 
     fn packets_offset(&self) -> usize {
-        self.data.len().next_multiple_of(4 * START_WORDS)
+        self.data.len().next_multiple_of(START_BYTES)
     }
 
     /// Writes the data and then the packets, to memory that has the same address on the device.

@@ -12,6 +12,7 @@ mod node;
 mod pipeline;
 mod pm4;
 mod scratch;
+mod sheets;
 mod stream;
 mod timeline;
 

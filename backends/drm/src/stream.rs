@@ -12,21 +12,18 @@ use trefoil_pipe::{
 use crate::abi;
 use crate::batch::Batch;
 use crate::device::Shared;
-use crate::memory::DrmMemory;
 use crate::pipeline::Program;
 use crate::pm4::Source;
 use crate::scratch::Scratch;
+use crate::sheets::{Part, Sheets};
 use crate::timeline::{Awaited, DrmTimeline};
-
-/// Room for a full batch of launches with a few arguments each.
-const LEAST_SHEET_BYTES: u64 = 128 << 10;
 
 /// What a submitted batch holds on to.
 struct Submitted {
     serial: Serial,
     /// Its data and packets.
-    sheet: DrmMemory,
-    /// The offsets in the sheet of the timestamps that have not been taken.
+    part: Part,
+    /// The offsets in those of the timestamps that have not been taken.
     timestamps: Vec<u64>,
     _scratch: Option<Arc<Scratch>>,
 }
@@ -36,6 +33,7 @@ pub(crate) struct DrmStream {
     timeline: Arc<DrmTimeline>,
     open: Batch,
     awaited: Awaited,
+    sheets: Sheets,
     last_serial: Serial,
     /// The largest that a batch has needed.
     scratch: Option<Arc<Scratch>>,
@@ -50,18 +48,16 @@ impl DrmStream {
             timeline: Arc::new(DrmTimeline::new(shared)?),
             open: Batch::new(shared.chip.generation, shared.chip.info.num_shader_engines),
             awaited: Awaited::new(),
+            sheets: Sheets::default(),
             last_serial: 0,
             scratch: None,
             submitted: VecDeque::new(),
         })
     }
 
-    /// That of the oldest batch, if that is done with it and it is large enough.
-    fn sheet(&mut self, bytes: u64) -> Result<DrmMemory> {
-        let is_free = |old: &Submitted| old.serial <= self.timeline.seen() && old.timestamps.is_empty();
-        let free = if self.submitted.front().is_some_and(is_free) { self.submitted.pop_front() } else { None };
-        let fitting = free.map(|old| old.sheet).filter(|sheet| sheet.range().len() as u64 >= bytes);
-        fitting.map_or_else(|| DrmMemory::for_commands(&self.shared, bytes.max(LEAST_SHEET_BYTES)), Ok)
+    fn forget_completed(&mut self) {
+        let seen = self.timeline.seen();
+        self.submitted.retain(|batch| batch.serial > seen || !batch.timestamps.is_empty());
     }
 
     fn scratch(&mut self, bytes_per_wave: u32) -> Result<Option<Arc<Scratch>>> {
@@ -126,11 +122,12 @@ impl Stream for DrmStream {
     fn submit(&mut self) -> Result<()> {
         self.shared.ensure_alive()?;
         let (serial, bytes) = (self.last_serial + 1, self.open.end());
-        let (sheet, scratch) = (self.sheet(bytes)?, self.scratch(self.open.scratch_bytes_per_wave)?);
-        let buffers = self.open.write(sheet.range(), scratch.as_deref());
+        self.forget_completed();
+        let (part, scratch) = (self.sheets.take(&self.shared, bytes)?, self.scratch(self.open.scratch_bytes_per_wave)?);
+        let buffers = self.open.write(part.range, scratch.as_deref());
         self.timeline.submit(serial, &buffers, std::mem::take(&mut self.awaited))?;
         let timestamps = std::mem::take(&mut self.open.timestamps);
-        self.submitted.push_back(Submitted { serial, sheet, timestamps, _scratch: scratch });
+        self.submitted.push_back(Submitted { serial, part, timestamps, _scratch: scratch });
         self.last_serial = serial;
         Ok(())
     }
@@ -140,7 +137,7 @@ impl Stream for DrmStream {
         let first = times.len();
         for offset in batch.timestamps.drain(..) {
             let mut ticks = [0; 8];
-            batch.sheet.range().read(offset, &mut ticks);
+            batch.part.range.read(offset, &mut ticks);
             times.push(u64::from_le_bytes(ticks));
         }
         self.shared.clock.convert(&mut times[first..], || {
