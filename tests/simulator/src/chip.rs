@@ -51,28 +51,44 @@ const NAVI31: Chip = Chip {
     firmware: [1486, 1525, 494],
 };
 
+const PHOENIX: Chip = Chip {
+    name: "gfx1103",
+    ip_version: 0x0b_00_01,
+    family: 148,
+    device_id: 0x15bf,
+    chip_revision: 9,
+    external_revision: 0x0a,
+    pci_revision: 0x04,
+    integrated: true,
+    engines: 1,
+    units_per_array: 6,
+    vector_registers: 1024,
+    l2_blocks: 4,
+    l2_kib: 2048,
+    counter_khz: 99_810,
+    engine_khz: 2_700_000,
+    address_config: 0x242,
+    firmware: [40, 49, 40],
+    ..NAVI31
+};
+
 /// The first of each generation is its default.
-pub static CHIPS: [Chip; 4] = [
+pub static CHIPS: [Chip; 5] = [
     NAVI31,
+    PHOENIX,
     Chip {
-        name: "gfx1103",
-        ip_version: 0x0b_00_01,
-        family: 148,
-        device_id: 0x15bf,
-        chip_revision: 9,
-        external_revision: 0x0a,
-        pci_revision: 0x04,
-        integrated: true,
-        engines: 1,
-        units_per_array: 6,
-        vector_registers: 1024,
-        l2_blocks: 4,
-        l2_kib: 2048,
-        counter_khz: 99_810,
-        engine_khz: 2_700_000,
-        address_config: 0x242,
-        firmware: [40, 49, 40],
-        ..NAVI31
+        name: "gfx1150",
+        ip_version: 0x0b_05_00,
+        family: 150,
+        device_id: 0x150e,
+        chip_revision: 1,
+        external_revision: 0x11,
+        pci_revision: 0xd1,
+        units_per_array: 8,
+        counter_khz: 100_000,
+        engine_khz: 2_900_000,
+        firmware: [29, 39, 24],
+        ..PHOENIX
     },
     Chip {
         name: "gfx1201",

@@ -5,7 +5,7 @@ use crate::{faults, passes, run_on, simulate};
 
 #[test]
 fn kernels_copies_and_timestamps_give_their_results() {
-    for chip in ["gfx11", "gfx12", "gfx1103"] {
+    for chip in ["gfx11", "gfx12", "gfx1103", "gfx1150"] {
         simulate(&[("CHIP", chip)], None, |gpu| {
             let barrier = [wait(), flush(ALL_CACHES)].concat();
             let fill = packet(0x50, &[&[0x4030_0000, 40, 0][..], &halves(gpu.at(0)), &[8]].concat());
@@ -88,6 +88,12 @@ fn a_dispatch_fits_the_hardware() {
     faults("17 user registers", with(0xb84c, &[17 << 1]));
     faults("264 vector registers", with(0xb848, &[32]));
     faults("bytes are prefetched", with(0xb8a0, &[33 << 4]));
+    faults("fetched ahead", |gpu| {
+        // Half of the page's last 256 bytes are s_nop, and then comes s_endpgm.
+        gpu.code.put(960, &[&[0xbf80_0000; 32][..], &[0xbfb0_0000]].concat());
+        gpu.code.address += 4 * 960;
+        vec![gpu.launch(0, 1)]
+    });
     faults("no compute unit", |gpu| {
         vec![set(0xb858, &[0; 2]), set(0xb864, &[0; 2]), set(0xb8ac, &[0; 2]), gpu.launch(0, 1)]
     });

@@ -43,7 +43,17 @@ impl Run<'_> {
         let mut memory = WaveMemory::new(self.view, self.stop);
         let ran = if self.runs_waves { self.processor.executor.run(&dispatch, &mut memory) } else { Ok(()) };
         ran.map_err(|fault| fault.0)?;
-        self.processor.hazards.dispatch(self.view, memory.footprint(), scratch)
+        let footprint = memory.footprint();
+        footprint.fetches.iter().try_for_each(|code| self.check_read_ahead(code))?;
+        self.processor.hazards.dispatch(self.view, footprint, scratch)
+    }
+
+    /// A wave fetches three lines of 64 bytes past its instruction's, and faults on them as on any other.
+    fn check_read_ahead(&self, code: &Range<u64>) -> Result {
+        // The executor's own reading ahead is less than 32 bytes.
+        let line = (code.end - 32).max(code.start) / 64 * 64;
+        let lines = self.view.check(line, 4 * 64, Permission::Execute);
+        lines.map_err(|reason| format!("instructions are fetched ahead of {line:#x}: {reason}"))
     }
 
     fn grid(&self, size: [u32; 3], initiator: u32) -> Result<Dispatch> {
