@@ -10,9 +10,11 @@
 //! | `spaces` | Moves pointers to AMDGPU's address spaces, in two of which they have 32 bits. |
 //! | `kernel` | Makes the entry point, whose only argument is the launch block. |
 //! | `primitive`, `sub_group`, `ordering` | Turn the primitives and the scopes of atomics into the target's own. |
+//! | `halves` | Shields conversions to `half` from a fault of LLVM. |
 //! | `code_object` | Takes the code and the kernel descriptor from LLVM's ELF file. |
 
 mod code_object;
+mod halves;
 mod kernel;
 mod layout;
 mod ordering;
@@ -54,6 +56,7 @@ pub fn lower(module: Module, processor: &str, interface: &mut Interface) -> Resu
     let kernel = kernel::make(main, interface);
     ordering::rename_scopes(kernel);
     primitive::lower(kernel, interface, spilled_bytes)?;
+    halves::convert_apart(kernel);
     Ok(Lowered { module, machine, block: interface.block, scratch })
 }
 
