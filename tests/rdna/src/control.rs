@@ -32,6 +32,12 @@ pub enum Control {
         source: Source,
         field: Field,
     },
+    /// Reads a counter that has `bits` bits.
+    GetCycles {
+        target: u8,
+        field: Field,
+        bits: u32,
+    },
     /// Reads a counter of 100 MHz.
     Clock {
         target: u8,
@@ -49,13 +55,19 @@ pub struct Field {
 }
 
 impl Field {
-    fn of_mode(statement: &mut Statement) -> Result<Self> {
-        let (register, bits) = (statement.take("hwreg"), u32::from(statement.immediate));
-        if !register.is_some_and(|name| name.contains("_MODE")) {
-            return Err("of the hardware registers only MODE is known".into());
-        }
-        Ok(Self { shift: (bits >> 6) & 31, mask: u32::MAX >> (31 - (bits >> 11)) })
+    /// Of the hardware register that is named.
+    fn decode<'a>(statement: &mut Statement<'a>) -> (&'a str, Self) {
+        let (text, bits) = (statement.take("hwreg").unwrap_or_default(), u32::from(statement.immediate));
+        let name = text.split([',', ')']).next().unwrap_or_default();
+        let name = name.trim_start_matches("HW_REG_").trim_start_matches("WAVE_");
+        (name, Self { shift: (bits >> 6) & 31, mask: u32::MAX >> (31 - (bits >> 11)) })
     }
+}
+
+/// Stands for the cycles of a clock of 1 GHz.
+fn nanoseconds() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_nanos() as u64 + 10
 }
 
 impl Control {
@@ -87,12 +99,19 @@ impl Control {
             }
             "s_round_mode" => set_mode(0)?,
             "s_denorm_mode" => set_mode(4)?,
-            "s_setreg_b32" | "s_setreg_imm32_b32" => {
-                Self::SetMode { source: source(0)?, field: Field::of_mode(statement)? }
-            }
-            "s_getreg_b32" => {
-                Self::GetMode { target: statement.operand(0)?.scalar_target()?, field: Field::of_mode(statement)? }
-            }
+            "s_setreg_b32" | "s_setreg_imm32_b32" => match (source(0)?, Field::decode(statement)) {
+                (source, ("MODE", field)) => Self::SetMode { source, field },
+                _ => return Err("unknown hardware register".into()),
+            },
+            "s_getreg_b32" => match (statement.operand(0)?.scalar_target()?, Field::decode(statement)) {
+                (target, ("MODE", field)) => Self::GetMode { target, field },
+                (target, ("SHADER_CYCLES", field)) => Self::GetCycles { target, field, bits: 20 },
+                (target, ("SHADER_CYCLES_LO", field)) => Self::GetCycles { target, field, bits: 32 },
+                (target, ("SHADER_CYCLES_HI", Field { shift, mask })) => {
+                    Self::GetCycles { target, field: Field { shift: shift + 32, mask }, bits: 64 }
+                }
+                _ => return Err("unknown hardware register".into()),
+            },
             "s_sendmsg" | "s_sendmsg_rtn_b32" | "s_sendmsg_rtn_b64" => match statement.take("sendmsg") {
                 Some("MSG_DEALLOC_VGPRS)") => Self::ReleaseRegisters,
                 Some("MSG_RTN_GET_REALTIME)") => {
@@ -137,10 +156,11 @@ impl Control {
             Self::SetMode { source, field: Field { shift, mask } } => {
                 wave.mode.0 = (wave.mode.0 & !(mask << shift)) | ((source.read(wave) as u32 & mask) << shift);
             }
-            Self::Clock { target, wide } => {
-                static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-                wave.set_scalars(target, wide, 1 + START.elapsed().as_nanos() as u64 / 10);
+            Self::GetCycles { target, field, bits } => {
+                let cycles = nanoseconds() & (u64::MAX >> (64 - bits));
+                wave.set_scalar(target, (cycles >> field.shift) as u32 & field.mask);
             }
+            Self::Clock { target, wide } => wave.set_scalars(target, wide, nanoseconds() / 10),
             Self::ReleaseRegisters => wave.vector_registers = 0,
             Self::End => wave.state = State::Ended,
         }

@@ -190,7 +190,7 @@ vectorised! {
                     Instruction::Vector(alu) => alu.execute(wave, workspace),
                     Instruction::Pair(pair) => pair[0].execute_with(&pair[1], wave, workspace),
                     Instruction::Uniform(alu) => alu.execute_uniform(wave, workspace),
-                    Instruction::CrossLane(move_) => move_.execute(wave, around.generation).map_err(failed)?,
+                    Instruction::CrossLane(moves) => moves.execute(wave, around).map_err(failed)?,
                     Instruction::Transfer(transfer) => transfer.execute(wave, around).map_err(failed)?,
                     Instruction::Control(control) => control.execute(wave),
                     Instruction::Refused(reason) => return Err(failed(reason.clone())),

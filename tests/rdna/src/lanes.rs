@@ -1,8 +1,9 @@
 //! Moves between lanes, and between registers that are chosen at run time.
 
+use crate::group::Surroundings;
 use crate::scalar::Source;
 use crate::syntax::{Statement, Value};
-use crate::wave::{EXEC, LANES, M0, Row, VCC, Wave, lanes_of};
+use crate::wave::{EXEC, JUNK, LANES, M0, Row, VCC, Wave, lanes_of};
 use crate::{Generation, Result};
 
 /// The modifier that makes an instruction read its first source from other lanes.
@@ -103,6 +104,12 @@ pub enum CrossLane {
         reads_inactive: bool,
         reads_zero: bool,
     },
+    /// Adds `step` for each active lane to a word of the LDS, and gives them all its old value.
+    Count {
+        target: u16,
+        offset: usize,
+        step: i32,
+    },
     /// M0 is added to the numbers of the registers that are marked.
     Relative {
         target: (Value, bool),
@@ -143,6 +150,10 @@ impl CrossLane {
                     source: (statement.operand(1)?.value, name.contains("rels")),
                 }));
             }
+            "ds_append" | "ds_consume" => {
+                let (target, offset) = (vector(statement, 0)?, statement.number("offset")?.unwrap_or(0) as usize);
+                return Ok(Some(Self::Count { target, offset, step: if name == "ds_append" { 1 } else { -1 } }));
+            }
             "v_permlane16_b32" | "v_permlanex16_b32" => {
                 (Route::Selected { selectors: [scalar(2)?, scalar(3)?], across }, 1)
             }
@@ -170,7 +181,7 @@ impl CrossLane {
         }))
     }
 
-    pub fn execute(&self, wave: &mut Wave, generation: Generation) -> Result<()> {
+    pub fn execute(&self, wave: &mut Wave, around: &mut Surroundings) -> Result<()> {
         let (active, lanes) = (wave.mask(EXEC), wave.lanes());
         match *self {
             Self::Read { target, source, lane } => {
@@ -184,7 +195,7 @@ impl CrossLane {
             Self::Shuffle { target, source, ref route, reads_inactive, reads_zero } => {
                 let mut values = [reads_zero.then_some(0); 2 * LANES];
                 for lane in lanes_of(active) {
-                    let other = route.other_lane(wave, lane, generation);
+                    let other = route.other_lane(wave, lane, around.generation);
                     if matches!(route, Route::Addressed { pushed: true, .. }) {
                         values[other] = Some(wave.lane(source, lane));
                     } else if reads_inactive || (active >> other) & 1 != 0 {
@@ -194,6 +205,12 @@ impl CrossLane {
                 for (lane, value) in lanes_of(active).filter_map(|lane| Some((lane, values[lane]?))) {
                     wave.set_lane(target, lane, value);
                 }
+            }
+            Self::Count { target, offset, step } => {
+                let words: &mut [u32] = bytemuck::cast_slice_mut(around.lds);
+                let counter = words.get_mut(offset / 4).ok_or("the counter is outside the LDS")?;
+                lanes_of(active).for_each(|lane| wave.set_lane(target, lane, *counter));
+                *counter = counter.wrapping_add_signed(step * active.count_ones() as i32);
             }
             Self::Relative { target, source } => move_relative(wave, displace(wave, target)?, displace(wave, source)?)?,
         }
@@ -234,7 +251,7 @@ fn displace(wave: &Wave, (value, is_relative): (Value, bool)) -> Result<Option<V
 }
 
 fn move_relative(wave: &mut Wave, target: Option<Value>, source: Option<Value>) -> Result<()> {
-    let source = source.unwrap_or(Value::Literal(crate::wave::JUNK.into()));
+    let source = source.unwrap_or(Value::Literal(JUNK.into()));
     match target {
         Some(Value::Scalar(target, count)) => {
             let value = Source::new(source.into(), if count == 2 { "b64" } else { "b32" })?.read(wave);

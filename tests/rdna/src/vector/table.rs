@@ -40,6 +40,10 @@ fn with_carry(sum: u64) -> (u32, bool) {
     (sum as u32, sum >> 32 != 0)
 }
 
+fn saturated((sum, carry): (u32, bool), limit: u32) -> (u32, bool) {
+    (if carry { limit } else { sum }, carry)
+}
+
 #[inline(always)]
 fn pack(low: u32, high: u32) -> u32 {
     (low & 0xffff) | (high << 16)
@@ -180,6 +184,8 @@ fn integers(name: &str) -> Option<Operation> {
         (a: u32, b: u32, carry: bool) -> (u32, bool) {
             "add_co_ci_u32" => with_carry(u64::from(a) + u64::from(b) + u64::from(carry)),
             "sub_co_ci_u32" => with_carry(u64::from(a).wrapping_sub(u64::from(b) + u64::from(carry))),
+            "add_co_ci_u32_clamp" => saturated(with_carry(u64::from(a) + u64::from(b) + u64::from(carry)), !0),
+            "sub_co_ci_u32_clamp" => saturated(with_carry(u64::from(a).wrapping_sub(u64::from(b) + u64::from(carry))), 0),
             "subrev_co_ci_u32" => with_carry(u64::from(b).wrapping_sub(u64::from(a) + u64::from(carry))),
         }
         (a: u32, b: u64) -> u64 {

@@ -77,6 +77,8 @@ fn float_modes_and_modifiers() {
     expect("v_sin_f32 v1, 0.75", |_| (-1f32).to_bits());
     expect("v_log_f32 v1, 1", |_| f32::NEG_INFINITY.to_bits());
     expect("s_setreg_imm32_b32 hwreg(1, 4, 2), 1; s_getreg_b32 s4, hwreg(1, 0, 8); v_mov_b32 v1, s4", |_| 0xd0);
+    let carried = "s_mov_b32 s4, -1; v_add_co_ci_u32_e64 v1, s6, -9, v0, s4 clamp";
+    expect_on(&CHIPS[..1], carried, |lane| lane.saturating_add(!7));
     let dot = "v_mov_b32 v1, 0x02ff; v_dot4_i32_iu8 v1, v1, v1, v0 neg_lo:[1,0,0]";
     expect(dot, |lane| (lane + 4).wrapping_sub(255));
 }
@@ -92,6 +94,8 @@ fn memory() {
     expect(&format!("{at}; ds_store_b32 v2, v0; ds_load_u8_d16_hi v1, v2"), |lane| (lane << 16) | 0xffff);
     expect(&format!("{at}; ds_store_b8 v2, v1; ds_load_i8 v1, v2"), |_| !0);
     expect("v_mov_b32 v2, 8; ds_store_b32 v2, v2; ds_add_rtn_u32 v1, v2, v2", |lane| 8 + 8 * lane);
+    let count = "v_mov_b32 v2, 8; ds_store_b32 v2, v2; ds_append v1 offset:8; s_mov_EXEC, 7; ds_consume v1 offset:8";
+    expect_on(&[CHIPS[1]], &format!("{count}; s_mov_EXEC, -1; ds_append v1 offset:8"), |_| 8 + 64 - 3);
     let flat = |base| format!("s_mov_b64 s[4:5], {base}; v_mov_b32 v3, s5; flat_load_b32 v1, v[2:3]");
     expect(&format!("{at}; ds_store_b32 v2, v0; {}", flat("src_shared_base")), |lane| lane);
     expect(&format!("v_mov_b32 v2, 8; scratch_store_b32 off, v0, off offset:8; {}", flat("src_private_base")), |n| n);
@@ -111,6 +115,15 @@ fn memory() {
             "v_mov_b32 v4, 0; v_add_nc_u32 v2, 2, v0; v_mov_b32 v3, v0; global_atomic_cmpswap_b32 v1, v4, v[2:3]";
         expect_on(chips, &format!("{swap}, s[0:1] offset:4000 {returns}"), |lane| lane.next_multiple_of(2));
     }
+}
+
+#[test]
+fn clocks_advance() {
+    let wait = "s_movk_i32 s8, 2000; s_sub_u32 s8, s8, 1; s_cbranch_scc0 -2";
+    let differ = "s_cmp_lg_u32 s4, s6; v_mov_b32 v1, src_scc";
+    let real = |to| format!("s_sendmsg_rtn_b64 {to}, sendmsg(MSG_RTN_GET_REALTIME)");
+    expect(&format!("{}; {wait}; {}; {differ}", real("s[4:5]"), real("s[6:7]")), |_| 1);
+    expect(&format!("s_getreg_b32 s4, hwreg(29); {wait}; s_getreg_b32 s6, hwreg(29); {differ}"), |_| 1);
 }
 
 #[test]
