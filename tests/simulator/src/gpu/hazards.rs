@@ -192,6 +192,9 @@ impl Hazards {
     fn check_read(&self, view: &View, reads: &Ranges, path: &[Cache]) -> Result {
         for &cache in path.iter().filter(|&&cache| !(self.gfx12 && cache == Cache::L1)) {
             let (stale, name) = (&self.stale[cache as usize], INVALIDATIONS[cache as usize]);
+            if self.fresh[cache as usize] && reads.common(stale).is_none() {
+                continue;
+            }
             for range in reads.iter().filter(|range| cache != Cache::L2 || !view.is_uncached(range)) {
                 ensure!(
                     self.fresh[cache as usize],

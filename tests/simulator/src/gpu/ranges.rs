@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 /// Sorted ranges that do not touch.
 #[derive(Clone, Default)]
 pub struct Ranges(Vec<Range<u64>>);
@@ -22,7 +24,9 @@ impl Ranges {
     }
 
     pub fn add(&mut self, other: &Self) {
-        if !other.0.is_empty() {
+        if self.0.is_empty() {
+            self.0.clone_from(&other.0);
+        } else if !other.0.is_empty() {
             self.0.extend_from_slice(&other.0);
             *self = Self::sorted(std::mem::take(&mut self.0));
         }
@@ -49,28 +53,54 @@ fn absorb(range: &mut Range<u64>, other: &Range<u64>) -> bool {
     touch
 }
 
+const PAGE: u64 = 4096;
+
 /// Collects the accesses of a dispatch, most of which continue a recent one.
 #[derive(Default)]
 pub struct Recorder {
-    ranges: Vec<Range<u64>>,
-    /// How many were left by the last merge.
-    merged: usize,
+    recent: [Range<u64>; 4],
+    oldest: usize,
+    /// The rest, as a bit for each byte, which takes scattered accesses in any order without sorting.
+    pages: FxHashMap<u64, Box<[u64; PAGE as usize / 64]>>,
 }
 
 impl Recorder {
     pub fn record(&mut self, range: Range<u64>) {
-        if self.ranges.iter_mut().rev().take(4).any(|recent| absorb(recent, &range)) {
+        if self.recent.iter_mut().any(|recent| absorb(recent, &range)) {
             return;
         }
-        self.ranges.push(range);
-        if self.ranges.len() > 2 * self.merged + 4096 {
-            self.ranges = Ranges::sorted(std::mem::take(&mut self.ranges)).0;
-            self.merged = self.ranges.len();
+        self.oldest = (self.oldest + 1) % self.recent.len();
+        let Range { mut start, end } = std::mem::replace(&mut self.recent[self.oldest], range);
+        while start < end {
+            let words = self.pages.entry(start / PAGE).or_insert_with(|| Box::new([0; PAGE as usize / 64]));
+            let page_end = end.min((start / PAGE + 1) * PAGE);
+            while start < page_end {
+                let count = (page_end - start).min(64 - start % 64);
+                words[(start % PAGE / 64) as usize] |= (u64::MAX >> (64 - count)) << (start % 64);
+                start += count;
+            }
         }
     }
 
     pub fn finish(self) -> Ranges {
-        Ranges::sorted(self.ranges)
+        let mut pages: Vec<_> = self.pages.into_iter().collect();
+        pages.sort_unstable_by_key(|&(page, _)| page);
+        let mut ranges: Vec<Range<u64>> = Vec::new();
+        for (page, words) in pages {
+            for (mut bits, address) in words.into_iter().zip((page * PAGE..).step_by(64)) {
+                while bits != 0 {
+                    let first = bits.trailing_zeros();
+                    let end = first + (bits >> first).trailing_ones();
+                    bits &= u64::MAX.checked_shl(end).unwrap_or(0);
+                    let run = address + u64::from(first)..address + u64::from(end);
+                    if !ranges.last_mut().is_some_and(|last| absorb(last, &run)) {
+                        ranges.push(run);
+                    }
+                }
+            }
+        }
+        ranges.extend(self.recent.into_iter().filter(|range| !range.is_empty()));
+        Ranges::sorted(ranges)
     }
 }
 
@@ -87,7 +117,7 @@ mod tests {
             let (mut recorder, mut bytes) = (Recorder::default(), BTreeSet::new());
             for _ in 0..random.usize(..count) {
                 let start = random.u64(..span);
-                let range = start..start + random.u64(1..8);
+                let range = start..start + random.u64(1..if span > 1000 && start % 1000 == 0 { 9000 } else { 8 });
                 bytes.extend(range.clone());
                 recorder.record(range);
             }
