@@ -1,7 +1,9 @@
 //! The tests that are not expected to pass, each with its reason.
 //!
 //! `all.toml` applies to every device, and each other file to the devices whose names hold its `device`.
+//! Where files disagree, the one with the longest `device` decides.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::Path;
 
@@ -16,6 +18,8 @@ use crate::process::Outcome;
 struct ExpectedFile {
     #[serde(default)]
     device: String,
+    #[serde(default)]
+    pass: Vec<Entry>,
     #[serde(default)]
     skip: Vec<Entry>,
     #[serde(default)]
@@ -41,14 +45,17 @@ impl Expected {
             if !device.contains(&file.device) {
                 continue;
             }
-            for (entries, outcome) in [(file.skip, Outcome::Skip), (file.fail, Outcome::Fail)] {
+            for (entries, outcome) in
+                [(file.pass, Outcome::Pass), (file.skip, Outcome::Skip), (file.fail, Outcome::Fail)]
+            {
                 for Entry { tests, reason } in entries {
                     ensure!(!reason.trim().is_empty(), "an entry of {} has no reason", path.display());
-                    rules.push((GlobSet::new(&tests)?, outcome));
+                    rules.push((Reverse(file.device.len()), (GlobSet::new(&tests)?, outcome)));
                 }
             }
         }
-        Ok(Self(rules))
+        rules.sort_by_key(|&(rank, _)| rank);
+        Ok(Self(rules.into_iter().map(|(_, rule)| rule).collect()))
     }
 
     pub fn outcome(&self, test: &str) -> Outcome {
