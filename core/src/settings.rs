@@ -36,7 +36,7 @@ settings! {
     "TREFOIL_CACHE_DIR" cache_dir: Option<PathBuf> = None, "`$XDG_CACHE_HOME/trefoil`";
     /// The disk cache's limit in MiB. 0 turns it off.
     "TREFOIL_CACHE_SIZE" cache_mib: u64 = 1024, "1024";
-    /// Compile variants of a kernel for what its launches reveal: 1 or 0.
+    /// Compile variants of a kernel for what its launches reveal, and run small launches in series: 1 or 0.
     "TREFOIL_SPECIALIZE" specialize: bool = true, "1";
     /// A folder in which the compiler saves each program and kernel after each stage.
     "TREFOIL_DUMP" dump: Option<PathBuf> = None, "none";

@@ -190,6 +190,20 @@ impl Author<'_> {
         self.events.push(event);
     }
 
+    fn launch(&mut self, queue: usize, to: &mut Tracked, from: &mut Tracked, count: usize) {
+        let (cl, random) = (&self.graph.queues[queue].0, &mut self.random);
+        let (target, source, number) = (to.place(count, 1, random), from.place(count, 1, random), random.next());
+        let added = from.words(source, count).iter();
+        for (word, added) in to.words(target, count).iter_mut().zip(added) {
+            *word = word.wrapping_mul(3).wrapping_add(*added).wrapping_add(number);
+        }
+        let starts = [target, source].map(|place| place.in_view as u32);
+        self.kernel.args(&[to.buffer(target), from.buffer(source), &starts[0], &starts[1], &number]);
+        self.command(queue, Some(from), Some(to), |author, _, _, waits| {
+            author.kernel.launch(Range { global: &[count], waits, on: Some(cl), ..Range::NONE })
+        });
+    }
+
     fn step(&mut self, queue: usize, to: &mut Tracked, from: &mut Tracked) {
         let (cl, random) = (&self.graph.queues[queue].0, &mut self.random);
         let kind = random.below(16);
@@ -200,17 +214,16 @@ impl Author<'_> {
         let source = from.place(count.min(from.model.len()), 1, random);
         let (source_view, target_view) = (from.buffer(source).raw(), to.buffer(target).raw());
         match kind {
-            0..6 => {
-                let added = from.words(source, count).iter();
-                for (word, added) in to.words(target, count).iter_mut().zip(added) {
-                    *word = word.wrapping_mul(3).wrapping_add(*added).wrapping_add(number);
+            // Small launches in a row, which the driver may run as one.
+            0 => {
+                for _ in 0..self.random.below(40) {
+                    let (to, from) =
+                        if self.random.one_in(2) { (&mut *to, &mut *from) } else { (&mut *from, &mut *to) };
+                    let count = 8 * (1 + self.random.below(8));
+                    self.launch(queue, to, from, count);
                 }
-                let starts = [target, source].map(|place| place.in_view as u32);
-                self.kernel.args(&[to.buffer(target), from.buffer(source), &starts[0], &starts[1], &number]);
-                self.command(queue, Some(from), Some(to), |author, _, _, waits| {
-                    author.kernel.launch(Range { global: &[count], waits, on: Some(cl), ..Range::NONE })
-                });
             }
+            1..6 => self.launch(queue, to, from, count),
             6 | 7 => {
                 to.words(target, count).copy_from_slice(from.words(source, count));
                 let [read, written, size] = [source.in_view, target.in_view, count].map(|words| 4 * words);

@@ -4,6 +4,7 @@ mod devices;
 mod graphs;
 mod lifetimes;
 mod order;
+mod series;
 mod svm;
 mod transfers;
 

@@ -95,6 +95,8 @@ pub struct PipelineSource<'a> {
     pub input_bytes: u32,
     /// The kernel has an image argument.
     pub uses_images: bool,
+    /// The backend may run several small launches as one.
+    pub may_merge: bool,
 }
 
 /// A kernel's code, ready to run with one block size and one amount of local memory.

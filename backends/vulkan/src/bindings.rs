@@ -1,10 +1,9 @@
 //! What a command buffer has bound, so that a dispatch binds only what it changes.
 
 use ash::vk;
-use trefoil_pipe::Pipeline;
 
 use crate::device::Shared;
-use crate::pipeline::VulkanPipeline;
+use crate::pipeline::Handles;
 
 #[derive(Default)]
 pub(crate) struct Bindings {
@@ -19,11 +18,10 @@ impl Bindings {
         &mut self,
         shared: &Shared,
         commands: vk::CommandBuffer,
-        pipeline: &dyn Pipeline,
+        Handles { raw: pipeline, layout, uses_images, .. }: Handles,
         inputs: &[u8],
         [x, y, z]: [u32; 3],
     ) {
-        let &VulkanPipeline { raw: pipeline, layout, uses_images, .. } = VulkanPipeline::of(pipeline);
         let device = &shared.raw;
         if uses_images && !self.has_images {
             shared.images.made().descriptors.bind(device, commands);

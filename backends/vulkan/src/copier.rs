@@ -29,6 +29,7 @@ pub(crate) fn pipeline(shared: &Arc<Shared>, unit_bytes: u64) -> Result<VulkanPi
         local_bytes: 0,
         input_bytes: size_of::<Inputs>() as u32,
         uses_images: false,
+        may_merge: false,
     };
     VulkanPipeline::new(shared, &source, &mut Vec::new())
 }

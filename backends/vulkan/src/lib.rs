@@ -16,6 +16,7 @@ mod properties;
 mod quirks;
 mod recording;
 mod same_address;
+mod series;
 mod stream;
 mod sub_groups;
 mod timeline;

@@ -12,6 +12,7 @@ use trefoil_protocol::vulkan::{BLOCK_IDS, ENTRY_POINT, LOCAL_BYTES_ID};
 
 use crate::device::Shared;
 use crate::error::During;
+use crate::series::Merger;
 
 /// A pipeline cache with no entry is Vulkan's header and a few words of the driver's own.
 const EMPTY_CACHE_BYTES: usize = 64;
@@ -46,21 +47,25 @@ impl Layouts {
     }
 }
 
-pub(crate) struct VulkanPipeline {
+/// What a dispatch needs of a pipeline.
+#[derive(Clone, Copy)]
+pub(crate) struct Handles {
     pub(crate) raw: vk::Pipeline,
     pub(crate) layout: vk::PipelineLayout,
     pub(crate) uses_images: bool,
+    /// It needs no barrier after other kernels. A validation layer would miss the barriers between images' uses.
+    pub(crate) is_in_turn: bool,
+}
+
+pub(crate) struct VulkanPipeline {
+    pub(crate) handles: Handles,
+    pub(crate) merger: Option<Arc<Merger>>,
     shared: Arc<Shared>,
 }
 
 impl VulkanPipeline {
     pub(crate) fn of(pipeline: &dyn Pipeline) -> &Self {
         pipeline.as_any().downcast_ref().expect("the pipeline belongs to another backend")
-    }
-
-    /// Whether it needs no barrier after other kernels. A validation layer would miss the barriers between images' uses.
-    pub(crate) fn is_in_turn(&self) -> bool {
-        self.shared.physical.quirks.runs_kernels_in_turn && !self.uses_images
     }
 
     pub(crate) fn new(shared: &Arc<Shared>, source: &PipelineSource<'_>, saved: &mut Vec<u8>) -> Result<Self> {
@@ -107,7 +112,9 @@ impl VulkanPipeline {
             made
         };
         let raw = made.map_err(|(_, code)| code).during("vkCreateComputePipelines")?[0];
-        Ok(Self { raw, layout, uses_images: source.uses_images, shared: shared.clone() })
+        let is_in_turn = shared.physical.quirks.runs_kernels_in_turn && !source.uses_images;
+        let handles = Handles { raw, layout, uses_images: source.uses_images, is_in_turn };
+        Ok(Self { handles, merger: Merger::new(shared, source, words, handles).map(Arc::new), shared: shared.clone() })
     }
 }
 
@@ -120,6 +127,6 @@ impl Pipeline for VulkanPipeline {
 impl Drop for VulkanPipeline {
     fn drop(&mut self) {
         // SAFETY: the core drops a pipeline only when the batches that use it have completed.
-        unsafe { self.shared.raw.destroy_pipeline(self.raw, None) };
+        unsafe { self.shared.raw.destroy_pipeline(self.handles.raw, None) };
     }
 }

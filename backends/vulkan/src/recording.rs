@@ -40,7 +40,8 @@ impl VulkanRecording {
 
         let mut bindings = Bindings::default();
         for &RecordedDispatch { after_barrier, pipeline, inputs, groups } in dispatches {
-            if after_barrier && !VulkanPipeline::of(pipeline).is_in_turn() {
+            let pipeline = VulkanPipeline::of(pipeline).handles;
+            if after_barrier && !pipeline.is_in_turn {
                 barriers::record(device, commands, Stages::COMPUTE_SHADER, Stages::COMPUTE_SHADER);
             }
             bindings.dispatch(shared, commands, pipeline, inputs, groups);

@@ -17,6 +17,7 @@ use crate::image;
 use crate::memory::VulkanMemory;
 use crate::pipeline::VulkanPipeline;
 use crate::recording::VulkanRecording;
+use crate::series::{Dispatch, Series, Tables};
 use crate::timeline::VulkanTimeline;
 
 /// The last slot stays, since it gives the next serial.
@@ -32,6 +33,7 @@ struct Slot {
     timestamps: u32,
     /// Other streams' batches that this one waits for.
     waits: Vec<(Arc<dyn Timeline>, Serial)>,
+    tables: Tables,
     serial: Serial,
 }
 
@@ -42,6 +44,9 @@ pub(crate) struct VulkanStream {
     open: Slot,
     barriers: Barriers,
     bindings: Bindings,
+    series: Series,
+    /// A barrier, or the batch's start, has come since the last command. `barriers` hears of it with the next.
+    is_parted: bool,
     /// Whether the open batch uses images.
     uses_images: bool,
     /// The last batch of [`image::FirstLayout`] that this stream has waited for.
@@ -59,6 +64,8 @@ impl VulkanStream {
             open: Slot::default(),
             barriers: Barriers::default(),
             bindings: Bindings::default(),
+            series: Series::default(),
+            is_parted: true,
             uses_images: false,
             first_layouts_seen: 0,
             submitted: VecDeque::new(),
@@ -82,6 +89,7 @@ impl VulkanStream {
         if is_empty && self.submitted.len() >= MIN_SLOTS && is_free(&self.submitted[0]) {
             self.open = self.submitted.pop_front().unwrap_or_default();
             self.open.waits.clear();
+            self.open.tables.clear();
         } else if is_empty {
             let info = vk::CommandPoolCreateInfo::default()
                 .flags(vk::CommandPoolCreateFlags::TRANSIENT)
@@ -101,8 +109,36 @@ impl VulkanStream {
             .during("vkResetCommandPool")
     }
 
-    /// Records the barrier that the next command has to wait behind, if any.
+    /// Records all that has to come before a command that is no dispatch.
     fn before(&mut self, work: Work) {
+        self.end_series();
+        if std::mem::take(&mut self.is_parted) {
+            self.barriers.ask();
+        }
+        self.record_barrier(work);
+    }
+
+    fn end_series(&mut self) {
+        if !self.series.is_empty() {
+            let (mut series, mut tables) = (std::mem::take(&mut self.series), std::mem::take(&mut self.open.tables));
+            series.drain(&self.shared.clone(), &mut tables, self.is_parted, |dispatch| self.record_dispatch(dispatch));
+            (self.series, self.open.tables) = (series, tables);
+        }
+    }
+
+    fn record_dispatch(&mut self, Dispatch { after_barrier, pipeline, inputs, groups }: Dispatch<'_>) {
+        if after_barrier {
+            self.barriers.ask();
+        }
+        if !(pipeline.is_in_turn && self.barriers.after_kernels()) {
+            self.record_barrier(Work::Kernel);
+        }
+        self.bindings.dispatch(&self.shared, self.open.commands, pipeline, inputs, groups);
+        self.uses_images |= self.bindings.has_images;
+    }
+
+    /// Records the barrier that the next command has to wait behind, if any.
+    fn record_barrier(&mut self, work: Work) {
         // A submission sees all that the host has seen complete.
         if self.barriers.used.is_empty() && self.timeline.seen() == self.last_serial() {
             self.barriers = Barriers::default();
@@ -118,7 +154,8 @@ impl Stream for VulkanStream {
 
     fn begin(&mut self) -> Result<()> {
         self.prepare_slot()?;
-        (self.bindings, self.uses_images) = (Bindings::default(), false);
+        (self.bindings, self.uses_images, self.is_parted) = (Bindings::default(), false, true);
+        self.series.clear();
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the command buffer is in its initial state.
         unsafe { self.shared.raw.begin_command_buffer(self.commands(), &info) }.during("vkBeginCommandBuffer")
@@ -132,15 +169,20 @@ impl Stream for VulkanStream {
     }
 
     fn barrier(&mut self) {
-        self.barriers.ask();
+        self.is_parted = true;
     }
 
     fn dispatch(&mut self, pipeline: &dyn Pipeline, inputs: &[u8], groups: [u32; 3]) {
-        if !(VulkanPipeline::of(pipeline).is_in_turn() && self.barriers.after_kernels()) {
-            self.before(Work::Kernel);
+        let pipeline = VulkanPipeline::of(pipeline);
+        let merger = pipeline.merger.as_ref().filter(|merger| Series::suits(merger, groups));
+        if !merger.is_some_and(|merger| self.series.goes_on_with(merger, groups)) {
+            self.end_series();
         }
-        self.bindings.dispatch(&self.shared, self.open.commands, pipeline, inputs, groups);
-        self.uses_images |= self.bindings.has_images;
+        let after_barrier = std::mem::take(&mut self.is_parted);
+        match merger {
+            Some(merger) => self.series.push(merger, inputs, groups, after_barrier),
+            None => self.record_dispatch(Dispatch { after_barrier, pipeline: pipeline.handles, inputs, groups }),
+        }
     }
 
     fn replay(&mut self, recording: &dyn Recording) {
@@ -179,6 +221,7 @@ impl Stream for VulkanStream {
     }
 
     fn timestamp(&mut self) -> Result<()> {
+        self.end_series();
         let (device, slot) = (&self.shared.raw, &mut self.open);
         assert!(slot.timestamps < MAX_TIMESTAMPS, "a batch holds at most {MAX_TIMESTAMPS} timestamps");
         if slot.queries == vk::QueryPool::null() {
@@ -199,6 +242,8 @@ impl Stream for VulkanStream {
     }
 
     fn submit(&mut self) -> Result<()> {
+        self.is_parted = true;
+        self.end_series();
         if self.uses_images {
             let shared = self.shared.clone();
             shared.images.made().first_layout.precede(&shared.raw, self)?;

@@ -15,7 +15,7 @@ use crate::cache::{self, Recent};
 use crate::launch::{FirstLaunch, Pace};
 use crate::program::Segment;
 use crate::trace::Span;
-use crate::{Device, Result, compiler, debug, error, process};
+use crate::{Device, Result, compiler, debug, error, process, settings};
 
 /// The work that pays for compiling a small kernel again. It grows with the kernel's code, or until that is known
 /// with the program's. Most of it is the Vulkan driver's time.
@@ -153,7 +153,9 @@ impl Variant {
         let uses_images = code.info.uses_images;
         let is_inline = self.shader.input_bytes <= code.device.caps().inline_input_bytes;
         let input_bytes = if is_inline { self.shader.input_bytes } else { size_of::<u64>() as u32 };
-        let source = PipelineSource { code: &self.shader.code, block, local_bytes, input_bytes, uses_images };
+        let may_merge = settings().specialize;
+        let source =
+            PipelineSource { code: &self.shader.code, block, local_bytes, input_bytes, uses_images, may_merge };
         let pipeline = create_pipeline(code.device, &source)?;
         pipelines.insert((block, local_bytes), pipeline.clone(), 1);
         Ok(pipeline)
