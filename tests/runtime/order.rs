@@ -149,3 +149,24 @@ fn times_follow_each_other_on_the_hosts_clock() {
         assert_eq!((host[0], host[64]), (70, 3));
     });
 }
+
+#[test]
+fn markers_in_a_row_and_a_long_wait_list_wait_for_every_user_event() {
+    let (cl, count) = (Cl::new(), 300);
+    let unordered = cl.with_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let gates: Vec<_> = (0..count).map(|_| cl.user_event()).collect();
+    let join_after = |gate| {
+        unordered.marker(&[gate]);
+        unordered.marker(&[])
+    };
+    let joins: Vec<_> = gates.iter().map(join_after).collect();
+    let all = cl.marker(&Vec::from_iter(&gates));
+    gates.iter().enumerate().filter(|&(index, _)| index != 7).for_each(|(_, gate)| gate.set_status(CL_COMPLETE));
+    joins[6].wait();
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    assert!(joins[7..].iter().chain([&all]).all(|event| event.status() > CL_COMPLETE));
+    gates[7].set_status(CL_COMPLETE);
+    unordered.finish();
+    assert!(joins.iter().all(|join| join.status() == CL_COMPLETE));
+    all.wait();
+}

@@ -212,6 +212,11 @@ impl Event {
         (serial > 0).then(|| Position { scheduler, serial, needs_host: self.needs_host.load(Ordering::Relaxed) })
     }
 
+    /// It has neither ended nor reached a batch, as a user event that has not been set.
+    pub(super) fn is_unrecorded(&self) -> bool {
+        self.position().is_none() && !self.known_status().has_ended()
+    }
+
     pub(super) fn set_position(&self, serial: Serial, needs_host: bool) {
         self.needs_host.store(needs_host, Ordering::Relaxed);
         self.serial.store(serial, Ordering::Release);

@@ -81,8 +81,16 @@ impl<'a> Readiness<'a> {
                 _ => blocker = blocker.or(Some(event)),
             }
         }
-        blocker.map_or(Self::Ready(on_device), Self::Blocked)
+        blocker.map_or(Self::Ready(on_device), |first| Self::Blocked(middle_blocker(waits).unwrap_or(first)))
     }
+}
+
+/// A wait list is read again whenever its blocker ends, so a long one waits for half of its events at a time.
+fn middle_blocker(waits: &[Arc<Event>]) -> Option<&Arc<Event>> {
+    const LONG_LIST: usize = 64;
+    let mut blockers = waits.iter().filter(|event| event.is_unrecorded());
+    let count = blockers.clone().count();
+    blockers.nth(count / 2).filter(|_| count > LONG_LIST)
 }
 
 impl Job {

@@ -138,7 +138,7 @@ impl Queue {
             return self.start(job, waits);
         }
         let event = job.event.get_or_insert_with(|| Event::of_command(self)).clone();
-        unordered.lock().add(&job.command, &event);
+        unordered.lock().add(&job.command, &event, &implied);
         unordered::set_aside(&self.scheduler, job.into_parts(), waits, &implied);
         Ok(Some(event))
     }

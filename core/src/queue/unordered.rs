@@ -43,7 +43,7 @@ pub(super) fn set_aside(scheduler: &Arc<Scheduler>, jobs: Vec<Job>, waits: &[Arc
 
 /// Once a command has been recorded, the scheduler puts all later ones behind it.
 fn if_aside(event: &Weak<Event>) -> Option<Arc<Event>> {
-    event.upgrade().filter(|event| event.position().is_none() && !event.known_status().has_ended())
+    event.upgrade().filter(|event| event.is_unrecorded())
 }
 
 impl Unordered {
@@ -61,8 +61,14 @@ impl Unordered {
         events
     }
 
-    /// Notes that the command of this event stands aside.
-    pub(super) fn add(&mut self, command: &Command, event: &Arc<Event>) {
+    /// Notes that the command of this event stands aside. It stands for the commands that it has to follow, so that many
+    /// markers in a row do not each wait for all the others.
+    pub(super) fn add(&mut self, command: &Command, event: &Arc<Event>, implied: &[Arc<Event>]) {
+        let is_prefix = |aside: &[Weak<Event>]| aside.iter().map(Weak::as_ptr).eq(implied.iter().map(Arc::as_ptr));
+        if matches!(command, Command::Join | Command::Barrier) && self.aside.get(..implied.len()).is_some_and(is_prefix)
+        {
+            self.aside.drain(..implied.len());
+        }
         if self.aside.len() >= self.tidy_at {
             self.tidy_at = 2 * self.aside().len() + 16;
         }
