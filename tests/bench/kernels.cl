@@ -89,6 +89,8 @@ kernel void grey(global uchar *out, global const uchar4 *in) {
 
 kernel void increment(global uint *values) { values[get_global_id(0)]++; }
 
+kernel void increment_mirrored(global uint *values) { values[get_global_id(0) ^ 63]++; }
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 kernel void potential(global double *out, global const double *places, int count) {

@@ -7,6 +7,7 @@ mod features;
 mod images;
 mod kernels;
 mod runtime;
+mod scaling;
 mod shared;
 
 use std::path::PathBuf;
@@ -23,6 +24,11 @@ struct Arguments {
     /// The saved output of another driver, to set each row beside
     #[arg(long, value_name = "FILE")]
     beside: Option<PathBuf>,
+    /// Instead of the rows, show how time and memory grow at ten times the size
+    #[arg(long, conflicts_with = "beside")]
+    scaling: bool,
+    #[arg(long, hide = true, requires = "rows")]
+    case_size: Option<usize>,
 }
 
 type Row = (&'static str, fn(&Bench) -> Duration);
@@ -114,6 +120,13 @@ fn assert_near(got: impl Into<f64>, wanted: impl Into<f64>, tolerance: f64) {
 
 fn main() -> std::io::Result<()> {
     let arguments = Arguments::parse();
+    let is_wanted = |name: &str| arguments.rows.is_empty() || arguments.rows.iter().any(|it| name.starts_with(it));
+    if let Some(size) = arguments.case_size {
+        scaling::measure(&arguments.rows[0], size);
+        return Ok(());
+    } else if arguments.scaling {
+        return scaling::run(is_wanted);
+    }
     let mut comparison = arguments.beside.as_deref().map(compare::Comparison::read).transpose()?;
     let bench = Bench::new();
     let has_fp64 = bench.cl.has_extension("cl_khr_fp64");
@@ -123,11 +136,12 @@ fn main() -> std::io::Result<()> {
         (true, kernels::ROWS),
         (has_fp64, kernels::FP64_ROWS),
         (has_images, images::ROWS),
-        (bench.cl.has_extension("cl_khr_command_buffer"), command_buffers::ROWS),
+        (true, command_buffers::ROWS),
+        (bench.cl.has_extension("cl_khr_command_buffer"), command_buffers::REPLAYED_ROWS),
     ];
     let offered = groups.into_iter().filter(|&(is_offered, _)| is_offered).flat_map(|(_, rows)| rows);
     for &(name, measure) in offered.chain(&features::offered_rows(&bench.cl)) {
-        if arguments.rows.is_empty() || arguments.rows.iter().any(|start| name.starts_with(start)) {
+        if is_wanted(name) {
             let micros = measure(&bench).as_secs_f64() * 1e6;
             let ratio = comparison.as_mut().and_then(|comparison| comparison.add(name, micros)).unwrap_or_default();
             println!("{name:24} {micros:12.2} us{ratio}");
