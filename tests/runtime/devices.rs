@@ -19,7 +19,9 @@ fn several_devices_follow_the_same_pointers() {
             // Fine-grained memory reaches a second device by import, which takes an optional extension.
             let imports = !std::env::var("TREFOIL_VULKAN_MASK").is_ok_and(|it| it.split(',').any(|name| name == "all"));
             for flags in svm::grains(cl).into_iter().filter(is_common).filter(|flags| *flags == 0 || imports) {
-                svm::check_linked_list(&queues, flags);
+                for declared in [true, false] {
+                    svm::check_linked_list(&queues, flags, declared);
+                }
             }
         });
     }

@@ -126,10 +126,11 @@ fn the_host_and_a_running_kernel_add_to_one_float() {
     assert_eq!(f32::from_bits(sum.load(Ordering::SeqCst)), ((1 << 20) + (100 << 14)) as f32);
 }
 
-/// A list that goes back and forth between two allocations, of which the kernel's argument names only one.
-pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags) {
+/// A list that goes back and forth between two allocations, of which the kernel reads only one's argument. The other
+/// is `declared` as execution information, or else an argument that is never used.
+pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags, declared: bool) {
     let source = "typedef struct node { global struct node *next; ulong value; } node;
-        kernel void walk(global node *first) {
+        kernel void walk(global node *first, global node *unused) {
             for (global node *n = first; n; n = n->next) n->value += 1, first->value += n->value;
         }";
     let (kernel, halves) = (queues[0].kernel(source), [0, 1].map(|_| Shared::<[u64; 2]>::new(&queues[0], flags, 50)));
@@ -140,7 +141,10 @@ pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags) {
     }
     queues[0].finish();
     kernel.set_pointer(0, halves[0].at(0));
-    declare(&kernel, &[halves[1].at(7) as u64]);
+    kernel.set_pointer(1, if declared { null() } else { halves[1].at(7) });
+    if declared {
+        declare(&kernel, &[halves[1].at(7) as u64]);
+    }
     for queue in queues {
         for _ in 0..30 {
             kernel.launch(Range { global: &[1], on: Some(queue), ..Range::NONE });
@@ -158,7 +162,7 @@ pub fn check_linked_list(queues: &[Cl], flags: cl_svm_mem_flags) {
 
 #[test]
 fn kernels_follow_the_hosts_pointers() {
-    for_each_grain(|cl, flags| check_linked_list(std::slice::from_ref(cl), flags));
+    for_each_grain(|cl, flags| check_linked_list(std::slice::from_ref(cl), flags, true));
 }
 
 /// Each kind of access, through a pointer that is loaded, made from a number, generic, or either of two.

@@ -135,12 +135,12 @@ impl Args {
 
     /// Whether the kernel is given shared virtual memory whose pointers it must translate.
     pub fn name_translated_memory(&self) -> bool {
-        let named = self.slots.iter().flat_map(|slot| match slot {
-            Slot::Buffer(buffer) => std::slice::from_ref(buffer),
-            Slot::Address(_, buffers) => &buffers[..],
-            _ => &[],
-        });
-        named.chain(&self.indirect).filter_map(Weak::upgrade).any(|buffer| buffer.is_translated())
+        self.slots
+            .iter()
+            .flat_map(Slot::buffers)
+            .chain(&self.indirect)
+            .filter_map(Weak::upgrade)
+            .any(|buffer| buffer.is_translated())
     }
 
     /// The compiler's own layout may pad, and must not be what takes a launch past the limit.
@@ -205,6 +205,15 @@ impl Args {
 }
 
 impl Slot {
+    /// The buffers that it is, or points into.
+    pub fn buffers(&self) -> &[Weak<Buffer>] {
+        match self {
+            Self::Buffer(buffer) => std::slice::from_ref(buffer),
+            Self::Address(_, buffers) => buffers,
+            _ => &[],
+        }
+    }
+
     /// Whether that is a change.
     fn set_value(&mut self, bytes: &[u8]) -> bool {
         match self {

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use smallvec::{SmallVec, smallvec};
 use trefoil_protocol::image::Handle;
-use trefoil_protocol::{Access, ArgKind, Input, KernelInfo};
+use trefoil_protocol::{Access, ArgKind, Input, KernelInfo, Shader};
 
 use super::Grid;
 use super::plan::Plan;
@@ -91,7 +91,16 @@ pub(super) fn capture(
         }
     }
     launch.uses.extend(uses_of(&args.indirect, shader.other_access));
+    launch.uses.extend(merely_named(args, shader));
     Ok(inputs)
+}
+
+/// Programs pass shared memory in an argument that is never used, to say that the kernel reaches it: through a pointer
+/// from memory, or by running on from another part of its allocation.
+fn merely_named<'a>(args: &'a Args, shader: &'a Shader) -> impl Iterator<Item = Use> + 'a {
+    let unused = args.slots.iter().zip(&shader.arg_access).filter(|(_, access)| shader.other_access.contains(**access));
+    let exposed = unused.flat_map(|(slot, _)| slot.buffers()).filter_map(Weak::upgrade).filter(|it| it.is_exposed());
+    exposed.map(|buffer| Use::new(buffer, shader.arg_access.iter().fold(shader.other_access, |all, it| all | *it)))
 }
 
 /// A pointer into memory that has been freed is harmless as long as the kernel does not follow it.
