@@ -63,7 +63,6 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("subgroups", "subgroups/test_subgroups", &[]),
     ("workgroups", "workgroups/test_workgroups", &[]),
     ("SVM", "SVM/test_svm", &[]),
-    ("SVM", "SVM/test_svm", &[]),
     ("buffer_device_address", "extensions/cl_ext_buffer_device_address/test_cl_ext_buffer_device_address", &[]),
     ("pipes", "pipes/test_pipes", &[]),
     ("device_execution", "device_execution/test_device_execution", &[]),
