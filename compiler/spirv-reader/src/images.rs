@@ -52,7 +52,7 @@ impl Body<'_> {
     ) -> Result<Expression> {
         let ty = texel.map_or_else(|| self.module.numeric(instruction.ty()), |texel| self.module.numeric_of(texel))?;
         let operands = ImageOperands::from_bits_truncate(instruction.word(mask).unwrap_or(0));
-        // The image's own format decides how a read extends. Only a write's overload tells how to saturate.
+        // Either integer overload does: the image's own format decides how a texel extends and saturates.
         let signed = !operands.contains(ImageOperands::ZERO_EXTEND);
         let kind = match (ty.is_float, ty.bits) {
             (true, 16) => "h",
