@@ -16,6 +16,15 @@ cargo_env = environment({
   'TREFOIL_COMPILER_PATH': prefix / compiler_dir / 'trefoil-compile',
 })
 
+cargo_env.set('BACKENDS', ','.join(get_option('backends')))
+assert(get_option('backends') != [], 'At least one backend is needed')
+
+# Older versions reject SPIR-V that the compiler writes.
+spirv_tools = dependency('SPIRV-Tools', version: '>= 2025.1', required: get_option('system-spirv-tools'))
+if spirv_tools.found()
+  cargo_env.set('SPIRV_TOOLS_LIBDIR', spirv_tools.get_variable('libdir'))
+endif
+
 # Cargo knows what is stale, so it is always asked.
 products = custom_target(
   'cargo',
