@@ -21,6 +21,30 @@ fn a_loop_may_have_two_entries() {
 }
 
 #[test]
+fn labels_may_reach_each_other_in_any_way() {
+    for seed in 0..8 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let count = rng.u32(3..8);
+        let mut graph: Vec<[u32; 2]> = (0..count).map(|_| [rng.u32(..count), rng.u32(..count)]).collect();
+        graph[..3].copy_from_slice(&[[2, 1], [0, 2], [1, rng.u32(..count)]]);
+        let mut body = format!("uint trace = id, fuel = 9 + id % 4; switch (id % {count}) {{");
+        body.extend((0..count).map(|label| format!("case {label}: goto l{label};")));
+        body += "}";
+        for (label, [even, odd]) in graph.iter().enumerate() {
+            body += &format!("l{label}: trace = trace * 37 + {label}; if (--fuel == 0) goto done;");
+            body += &format!("if (trace & 16) goto l{odd}; goto l{even};");
+        }
+        check_each(32, &(body + "done: out[id] = trace;"), |id| {
+            let step = |(trace, label): (u32, u32), _| {
+                let trace = trace.wrapping_mul(37).wrapping_add(label);
+                (trace, graph[label as usize][trace as usize >> 4 & 1])
+            };
+            (0..9 + id % 4).fold((id, id % count), step).0
+        });
+    }
+}
+
+#[test]
 fn a_goto_leaves_several_loops() {
     let body = "for (uint i = 0; i < id; i++)
             for (uint j = 0; j < id; j++)

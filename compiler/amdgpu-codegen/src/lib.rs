@@ -10,10 +10,11 @@
 //! | `spaces` | Moves pointers to AMDGPU's address spaces, in two of which they have 32 bits. |
 //! | `kernel` | Makes the entry point, whose only argument is the launch block. |
 //! | `primitive`, `sub_group`, `ordering` | Turn the primitives and the scopes of atomics into the target's own. |
-//! | `halves` | Shields conversions to `half` from a fault of LLVM. |
+//! | `halves`, `flow` | Shield conversions to `half`, and cycles with several entries, from faults of LLVM. |
 //! | `code_object` | Takes the code and the kernel descriptor from LLVM's ELF file. |
 
 mod code_object;
+mod flow;
 mod halves;
 mod kernel;
 mod layout;
@@ -23,14 +24,14 @@ mod spaces;
 mod spill;
 mod sub_group;
 
-use trefoil_llvm::{AmdgpuMachine, Module};
+use trefoil_llvm::{AmdgpuMachine, Module, Value};
 use trefoil_protocol::{CompileError, Input, Interface, amdgpu};
 
 type Result<T> = std::result::Result<T, CompileError>;
 
 /// A kernel in the IR of LLVM's AMDGPU target.
 pub struct Lowered {
-    module: Module,
+    kernel: Value,
     machine: AmdgpuMachine,
     block: Option<[u32; 3]>,
     /// An input that the code adds to the launch block, with its offset.
@@ -57,22 +58,23 @@ pub fn lower(module: Module, processor: &str, interface: &mut Interface) -> Resu
     ordering::rename_scopes(kernel);
     primitive::lower(kernel, interface, spilled_bytes)?;
     halves::convert_apart(kernel);
-    Ok(Lowered { module, machine, block: interface.block, scratch })
+    Ok(Lowered { kernel, machine, block: interface.block, scratch })
 }
 
 impl Lowered {
-    /// Folds what lowering has left of constants and conversions.
+    /// Folds what lowering has left of constants and conversions, and readies the control flow.
     pub fn simplify(&self) -> Result<()> {
-        let passes = "function(early-cse,instcombine<no-verify-fixpoint>)";
-        self.machine.run_passes(self.module, passes).map_err(CompileError::Internal)
+        let passes = ["early-cse", "instcombine<no-verify-fixpoint>"].iter().chain(flow::repairs(self.kernel));
+        let pipeline = format!("function({})", passes.copied().collect::<Vec<_>>().join(","));
+        self.machine.run_passes(self.kernel.module(), &pipeline).map_err(CompileError::Internal)
     }
 
     pub fn assembly(&self) -> Result<String> {
-        self.machine.assembly(self.module.duplicate()).map_err(CompileError::Limit)
+        self.machine.assembly(self.kernel.module().duplicate()).map_err(CompileError::Limit)
     }
 
     pub fn generate(self) -> Result<Generated> {
         // LLVM refuses valid IR only when it needs more private or local memory than the hardware has.
-        code_object::read(self.machine.object(self.module).map_err(CompileError::Limit)?, self.block)
+        code_object::read(self.machine.object(self.kernel.module()).map_err(CompileError::Limit)?, self.block)
     }
 }
