@@ -5,7 +5,9 @@
 
 mod decode;
 mod execute;
+mod floats;
 mod format;
+mod integers;
 mod kernel;
 mod table;
 
