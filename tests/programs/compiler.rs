@@ -121,6 +121,24 @@ fn a_first_launch_that_cannot_be_compiled_fails_what_follows_it() {
 }
 
 #[test]
+fn a_first_launch_that_fails_after_waiting_for_an_event_fails_what_follows_it() {
+    let scratch = Scratch::new();
+    scratch.child_with(&[("TREFOIL_BUILD_TIMEOUT", &"5"), ("TREFOIL_SPECIALIZE", &"0")], || {
+        let cl = Cl::new();
+        let (kernel, out, gate) = (cl.kernel(storing(7)), cl.zeros::<i32>(1), cl.user_event());
+        signal_compiler(&scratch, libc::SIGSTOP);
+        let (kernel, one) = (kernel.args(&[&out]), 1);
+        call!(clEnqueueNDRangeKernel(cl.queue(), kernel.raw(), 1, null(), &one, null(), 1, &gate.raw(), null_mut()));
+        let data = std::ptr::from_ref(&3).cast();
+        let write = enqueue!(clEnqueueWriteBuffer(cl.queue(), out.raw(), CL_FALSE, 0, 4, data), &[]).unwrap();
+        gate.set_status(CL_COMPLETE);
+        wait_until(|| write.status() <= CL_COMPLETE);
+        assert_eq!(write.status(), CL_OUT_OF_RESOURCES);
+        assert_eq!((call!(clFinish(cl.queue())), out.read()[0]), (CL_OUT_OF_RESOURCES, 0));
+    });
+}
+
+#[test]
 fn an_idle_compiler_exits_and_so_does_one_whose_application_has() {
     let scratch = Scratch::new();
     scratch.child(|| {

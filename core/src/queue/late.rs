@@ -6,7 +6,7 @@
 use super::job::Job;
 use super::scheduler::State;
 use super::{Command, Queue, Scheduler};
-use crate::{Result, error};
+use crate::{Error, Result, error};
 
 impl Queue {
     /// What is in the backlog for another reason may be waiting for the application, which then must not wait for it.
@@ -42,7 +42,7 @@ impl Scheduler {
         let Command::Late(make) = std::mem::take(&mut job.command) else { return Ok(()) };
         // A failure shows in the events of the batch.
         drop(self.state.lock().recorder.submit());
-        job.command = make().inspect_err(|error| _ = self.state.lock().unreported.get_or_insert(error.clone()))?;
+        job.command = make().inspect_err(|error| self.state.lock().fail_late_launch(error))?;
         if let Command::Sequence(_) = job.command {
             let whole = Job { command: std::mem::take(&mut job.command), event: job.event.clone(), ..*job };
             let (mut parts, mut state) = (whole.into_parts(), self.state.lock());
@@ -57,6 +57,12 @@ impl Scheduler {
 impl State {
     pub(super) fn has_jobs(&self) -> bool {
         self.is_running || !self.backlog.is_empty()
+    }
+
+    /// Calls stop waiting for a launch that waits for an event, so the queue may have counted as caught up.
+    fn fail_late_launch(&mut self, error: &Error) {
+        self.unreported.get_or_insert_with(|| error.clone());
+        self.is_behind_compiler = true;
     }
 
     /// Nothing runs on the results of a launch that failed, until the application has been told.

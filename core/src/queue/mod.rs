@@ -99,7 +99,10 @@ impl Queue {
             Some(Status::Failed(code)) if code == Code::ExecStatusErrorForEventsInWaitList as i32 => {
                 fail!(ExecStatusErrorForEventsInWaitList, "an event in the wait list has failed")
             }
-            Some(Status::Failed(code)) => fail!(OutOfResources, "the command ended with status {code}"),
+            Some(Status::Failed(code)) => {
+                self.report_failure()?;
+                fail!(OutOfResources, "the command ended with status {code}")
+            }
             _ => Ok(event.filter(|_| how.want_event)),
         }
     }
@@ -159,6 +162,10 @@ impl Queue {
         } else {
             self.enqueue(Command::Marker, Enqueue { blocking: true, ..Enqueue::default() })?;
         }
+        self.report_failure()
+    }
+
+    fn report_failure(&self) -> Result<()> {
         self.scheduler.state.lock().unreported.take().map_or(Ok(()), Err)
     }
 }

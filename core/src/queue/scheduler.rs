@@ -41,7 +41,8 @@ pub(super) struct State {
     pub(super) is_running: bool,
     /// The first job of the backlog waits for an event.
     pub(super) is_blocked: bool,
-    /// The backlog began with a launch that was being compiled, and no call has caught up with it since.
+    /// The backlog began with a launch that was being compiled, or such a launch has failed, and no call has caught up
+    /// with it since.
     pub(super) is_behind_compiler: bool,
     pub(super) is_worker_asleep: bool,
     /// The queue has gone.
@@ -142,8 +143,8 @@ impl Scheduler {
     /// Adds to the backlog, and never waits.
     pub(super) fn append(&self, jobs: impl IntoIterator<Item = Job>, waits: &[Arc<Event>]) {
         let mut state = self.state.lock();
-        // These may wait for the application.
-        state.is_behind_compiler = false;
+        // These may wait for the application, unless a launch has failed and they end with it.
+        state.is_behind_compiler &= state.unreported.is_some();
         self.backlog_moved.notify_all();
         self.push(&mut state, jobs, waits);
     }
