@@ -22,7 +22,7 @@ fn main() {
     for flag in llvm_config("--cxxflags").split_whitespace() {
         shim.flag(flag);
     }
-    shim.files(["shim/clang.cpp", "shim/ir.cpp", "shim/passes.cpp"]).compile("trefoil-shim");
+    shim.files(["shim/clang.cpp", "shim/ir.cpp", "shim/machine.cpp", "shim/passes.cpp"]).compile("trefoil-shim");
 
     let libraries = llvm_config("--libdir");
     println!("cargo::rustc-link-search=native={libraries}");

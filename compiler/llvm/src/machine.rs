@@ -13,6 +13,10 @@ use crate::raw::{c_string, check, take_buffer, take_message};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
+unsafe extern "C" {
+    fn trefoil_shield_structurizer();
+}
+
 pub struct AmdgpuMachine(LLVMTargetMachineRef);
 
 impl Drop for AmdgpuMachine {
@@ -26,6 +30,7 @@ fn initialize() {
     ffi!(LLVMInitializeAMDGPUTarget());
     ffi!(LLVMInitializeAMDGPUTargetMC());
     ffi!(LLVMInitializeAMDGPUAsmPrinter());
+    ffi!(trefoil_shield_structurizer());
     // All local memory is the program's: how much its arguments take is not known here.
     let arguments = [c"trefoil".as_ptr(), c"-disable-promote-alloca-to-lds".as_ptr()];
     ffi!(LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), null()));

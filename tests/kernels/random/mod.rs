@@ -14,6 +14,8 @@ use trefoil_tests::*;
 use program::{BYTES, GROUPS, ITEMS};
 
 const PRELUDE: &str = include_str!("prelude.cl");
+/// The last has a loop that LLVM 22's structurizer makes endless on AMDGPU, unless it is shielded.
+const DEFAULT_SEEDS: [u64; 5] = [8, 9, 10, 11, 127];
 /// Programs for each run of the compilers.
 const BATCH: usize = 12;
 /// Work-items enough for the driver to coarsen and unroll a kernel.
@@ -21,9 +23,10 @@ const LONG_LAUNCH: usize = 1 << 17;
 
 #[test]
 fn random_programs_agree_with_the_host() {
-    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "8..12".into());
-    let (first, end) = seeds.split_once("..").expect("SEEDS is a range");
-    let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    let seeds = std::env::var("SEEDS").map_or(DEFAULT_SEEDS.to_vec(), |seeds| {
+        let (first, end) = seeds.split_once("..").expect("SEEDS is a range");
+        (first.parse().unwrap()..end.parse().unwrap()).collect()
+    });
     let cl = Cl::new();
     let failed: Vec<_> = seeds.chunks(BATCH).flat_map(|batch| disagreements(&cl, batch)).collect();
     assert_eq!(failed, [0; 0], "these seeds' results differ from the host's");
