@@ -68,7 +68,9 @@ impl Arithmetic<'_> {
             && self.flags.contains(OptionFlags::UNSAFE_MATH)
             && !self.flags.contains(OptionFlags::CORRECTLY_ROUNDED_DIVIDE_SQRT);
         // LLVM's own division is within the bound that clang attaches to it, which for the library's is 2.5 ulp.
+        // That of doubles rounds correctly only if the hardware's estimate is better than its manual promises.
         let is_llvms = self.target.isa.vulkan().is_none()
+            && ty.scalar().float_bits() != Some(64)
             && !self.flags.intersects(OptionFlags::UNSAFE_MATH | OptionFlags::CORRECTLY_ROUNDED_DIVIDE_SQRT);
         is_relaxed || is_llvms || (self.target.vendor == Vendor::Lavapipe && !self.emulates_denormals(ty))
     }
