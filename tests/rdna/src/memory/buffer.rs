@@ -12,10 +12,12 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    pub fn read(wave: &Wave, register: u8) -> Result<Self> {
+    pub fn read(wave: &Wave, register: u8, indexed: bool) -> Result<Self> {
         let (address, records, flags) =
             (wave.scalars(register, true), wave.scalar(register + 2), wave.scalar(register + 3));
-        if address >> 62 != 0 || flags & (1 << 23) != 0 || flags >> 30 != 0 {
+        // Swizzling needs an index. RADV reaches a shader's constants with the sign of their address in these bits.
+        let swizzled = indexed && address >> 62 != 0;
+        if swizzled || flags & (1 << 23) != 0 || flags >> 30 != 0 {
             return Err(format!("no linear buffer has the descriptor {address:#018x} {records:#x} {flags:#010x}"));
         }
         let (base, stride) = (address & ((1 << 48) - 1), (address >> 48) & 0x3fff);

@@ -43,7 +43,7 @@ impl ScalarLoad {
             Ok(())
         };
         if self.is_buffer {
-            let descriptor = Descriptor::read(wave, self.base)?;
+            let descriptor = Descriptor::read(wave, self.base, false)?;
             for (index, word) in bytes[..self.size].chunks_mut(unit).enumerate() {
                 if let Some(address) = descriptor.scalar_address(offset.wrapping_add(4 * index as u64), unit) {
                     load(address, word)?;

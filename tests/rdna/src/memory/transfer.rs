@@ -177,7 +177,7 @@ impl Transfer {
                 }
             }
             Space::Buffer { descriptor, indexed, offset: has_offset } => {
-                let descriptor = Descriptor::read(wave, descriptor)?;
+                let descriptor = Descriptor::read(wave, descriptor, indexed)?;
                 let (indices, offsets) = if indexed { (low, high) } else { (&Row::ZERO, low) };
                 for lane in lanes_of(lanes) {
                     let within = if has_offset { offsets.0[lane] } else { 0 }.wrapping_add(offset as u32);
