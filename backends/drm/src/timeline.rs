@@ -89,9 +89,8 @@ impl DrmTimeline {
 
     /// Sleeps until a batch has ended in any way, and lets go of other timelines, which may hold this one.
     pub(crate) fn close(&self, last: Serial) {
-        if self.wait(last, Duration::MAX).is_err() {
-            self.awaited.lock().clear();
-        }
+        drop(self.wait(last, Duration::MAX));
+        self.awaited.lock().clear();
     }
 }
 
