@@ -92,7 +92,11 @@ pub fn tests(folder: &Path, wanted: &[String]) -> Result<Vec<Test>> {
         };
         let common: Vec<OsString> = ["--wimpy"].iter().chain(arguments).map(expand).collect();
         for (test, selection) in if name == "conversions" { conversions() } else { listed(&program)? } {
-            let arguments = common.iter().cloned().chain(selection.into_iter().map(OsString::from)).collect();
+            let mut arguments: Vec<_> = common.iter().cloned().chain(selection.into_iter().map(Into::into)).collect();
+            // This suite has no wimpy mode, and reads its own options only from the end.
+            if name == "c11_atomics" {
+                arguments.extend(["-internalIterations", "20"].map(Into::into));
+            }
             tests.push(Test { name: format!("{name}/{test}"), program: program.clone(), arguments, judge });
         }
     }

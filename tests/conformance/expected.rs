@@ -24,6 +24,9 @@ struct ExpectedFile {
     skip: Vec<Entry>,
     #[serde(default)]
     fail: Vec<Entry>,
+    /// Tests with a race of their own, which pass or fail by chance.
+    #[serde(default)]
+    racy: Vec<Entry>,
 }
 
 #[derive(Deserialize)]
@@ -33,7 +36,7 @@ struct Entry {
     reason: String,
 }
 
-pub struct Expected(Vec<(GlobSet, Outcome)>);
+pub struct Expected(Vec<(GlobSet, &'static [Outcome])>);
 
 impl Expected {
     pub fn for_device(folder: &Path, device: &str) -> Result<Self> {
@@ -45,12 +48,16 @@ impl Expected {
             if !device.contains(&file.device) {
                 continue;
             }
-            for (entries, outcome) in
-                [(file.pass, Outcome::Pass), (file.skip, Outcome::Skip), (file.fail, Outcome::Fail)]
-            {
+            let kinds: [(_, &[Outcome]); 4] = [
+                (file.pass, &[Outcome::Pass]),
+                (file.skip, &[Outcome::Skip]),
+                (file.fail, &[Outcome::Fail]),
+                (file.racy, &[Outcome::Pass, Outcome::Fail]),
+            ];
+            for (entries, outcomes) in kinds {
                 for Entry { tests, reason } in entries {
                     ensure!(!reason.trim().is_empty(), "an entry of {} has no reason", path.display());
-                    rules.push((Reverse(file.device.len()), (GlobSet::new(&tests)?, outcome)));
+                    rules.push((Reverse(file.device.len()), (GlobSet::new(&tests)?, outcomes)));
                 }
             }
         }
@@ -58,7 +65,7 @@ impl Expected {
         Ok(Self(rules.into_iter().map(|(_, rule)| rule).collect()))
     }
 
-    pub fn outcome(&self, test: &str) -> Outcome {
-        self.0.iter().find(|(tests, _)| tests.is_match(test)).map_or(Outcome::Pass, |&(_, outcome)| outcome)
+    pub fn outcomes(&self, test: &str) -> &[Outcome] {
+        self.0.iter().find(|(tests, _)| tests.is_match(test)).map_or(&[Outcome::Pass], |&(_, outcomes)| outcomes)
     }
 }

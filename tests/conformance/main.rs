@@ -80,7 +80,8 @@ fn main() -> Result<ExitCode> {
     let mut journal = Journal::open(&arguments.results, &device, arguments.resume)?;
     println!("{device}: {} tests, output in {}", tests.len(), arguments.results.display());
 
-    let is_settled = |test: &Test| journal.outcome(&test.name).is_some_and(|got| got == expected.outcome(&test.name));
+    let is_settled =
+        |test: &Test| journal.outcome(&test.name).is_some_and(|got| expected.outcomes(&test.name).contains(&got));
     let pending: Vec<&Test> = tests.iter().filter(|test| !is_settled(test)).collect();
     run(&pending, &arguments, &expected, &mut journal)?;
     Ok(if report::print(&tests, &journal, &expected) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -107,7 +108,7 @@ fn run(tests: &[&Test], arguments: &Arguments, expected: &Expected, journal: &mu
         while let Some(test) = next() {
             progress.set_message(test.name.clone());
             let (outcome, time) = test.run(&arguments.results, Duration::from_secs(arguments.timeout))?;
-            if outcome != expected.outcome(&test.name) {
+            if !expected.outcomes(&test.name).contains(&outcome) {
                 progress.suspend(|| eprintln!("{outcome}: {}", test.name));
             }
             journal.lock().unwrap().record(&test.name, outcome, time)?;

@@ -14,9 +14,9 @@ pub fn print(tests: &[Test], journal: &Journal, expected: &Expected) -> bool {
     }
     let mut differences = 0;
     for test in tests {
-        let wanted = expected.outcome(&test.name);
-        if let Some(outcome) = journal.outcome(&test.name).filter(|&outcome| outcome != wanted) {
-            println!("new {outcome}: {} (expected: {wanted})", test.name);
+        let wanted = expected.outcomes(&test.name);
+        if let Some(outcome) = journal.outcome(&test.name).filter(|outcome| !wanted.contains(outcome)) {
+            println!("new {outcome}: {} (expected: {})", test.name, wanted[0]);
             differences += 1;
         }
     }
