@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use crate::device::validate_device;
 use crate::prelude::*;
 
-pub const PREFERRED_BYTES: cl_uint = 1 << 20;
+/// About 50,000 launches: programs that enqueue from each work-item seldom check for a full queue.
+pub const PREFERRED_BYTES: cl_uint = 8 << 20;
 pub const MAX_BYTES: cl_uint = 16 << 20;
 /// More are made on request, since one takes memory only while a kernel that can name it runs.
 pub const MAX_QUEUES: cl_uint = 16;

@@ -232,6 +232,19 @@ fn there_is_one_default_queue_and_the_host_cannot_use_it() {
 }
 
 #[test]
+fn a_queue_of_the_preferred_size_takes_a_launch_from_each_of_many_work_items() {
+    const ITEMS: usize = 10_000;
+    let cl = Cl::new();
+    let preferred: u32 = cl.device_info(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE).value();
+    let _queue = try_queue(&cl, CL_QUEUE_ON_DEVICE_DEFAULT, preferred.into()).unwrap();
+    let source =
+        "kernel void f(global int *out) { int at = get_global_id(0); enqueue_kernel(Q, ONE, ^{ out[at] = at + 1; }); }";
+    let out = cl.zeros::<i32>(ITEMS);
+    cl.kernel_with([PRELUDE, source].concat(), CL3).args(&[&out]).run(&[ITEMS]);
+    assert_eq!(out.read(), Vec::from_iter(1..=ITEMS as i32));
+}
+
+#[test]
 fn a_queue_compares_with_zero() {
     let source = "kernel void f(global int *out) {
         queue_t none = 0, some = get_default_queue();
