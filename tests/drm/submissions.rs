@@ -24,6 +24,13 @@ fn a_thousand_launches_take_few_submissions_and_words() {
     assert!(counts["submissions"] <= 1000 / 16 + 5 && counts["dwords"] <= 28_000, "{counts:?}");
 }
 
+/// Their memory is used again, and Linux does not empty the L2 between two submissions.
+#[test]
+fn packets_are_not_fetched_through_the_l2() {
+    let counts = counts(|| chain(&Cl::new(), 40));
+    assert!(counts["submissions"] > 0 && counts["cached_ibs"] == 0, "{counts:?}");
+}
+
 #[test]
 fn released_queues_and_kernels_leave_no_buffer_objects() {
     let [few, many] = [2, 30].map(|rounds| {

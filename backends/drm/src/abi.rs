@@ -71,6 +71,7 @@ abi! {
         AMDGPU_VM_PAGE_READABLE: u32 = 1 << 1;
         AMDGPU_VM_PAGE_WRITEABLE: u32 = 1 << 2;
         AMDGPU_VM_PAGE_EXECUTABLE: u32 = 1 << 3;
+        AMDGPU_VM_MTYPE_UC: u32 = 4 << 5;
         AMDGPU_CTX_OP_ALLOC_CTX: u32 = 1;
         AMDGPU_CTX_OP_FREE_CTX: u32 = 2;
         AMDGPU_CTX_OP_QUERY_STATE2: u32 = 4;

@@ -120,9 +120,10 @@ impl DrmMemory {
         Ok(memory)
     }
 
-    /// Cached host memory that the command processor can fetch packets from.
+    /// Host memory that the command processor can fetch packets from. The GPU's L2 must not keep it: packets are
+    /// fetched before their own flush runs, so those of the last batch at the same address would run again.
     pub(crate) fn for_commands(shared: &Arc<Shared>, bytes: u64) -> Result<Self> {
-        let access = READ_WRITE | abi::AMDGPU_VM_PAGE_EXECUTABLE;
+        let access = READ_WRITE | abi::AMDGPU_VM_PAGE_EXECUTABLE | abi::AMDGPU_VM_MTYPE_UC;
         Self::new(shared, bytes, abi::AMDGPU_GEM_DOMAIN_GTT, 0, View::Host, access)
     }
 

@@ -49,6 +49,7 @@ pub struct Ib {
 impl Ib {
     pub fn new(view: &View, address: u64, dwords: u32) -> Self {
         count("dwords", dwords.into());
+        count("cached_ibs", (!view.is_uncached(&memory::span(address, u64::from(dwords) * 4))).into());
         Self { address, words: Self::read(view, address, dwords as usize) }
     }
 
