@@ -7,6 +7,7 @@ mod order;
 mod series;
 mod svm;
 mod transfers;
+mod translation;
 
 use std::ffi::c_void;
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use trefoil_protocol::{ArgFact, ArgKind, KernelInfo};
 
 use crate::image::Image;
-use crate::memory::Buffer;
+use crate::memory::{Arena, Buffer};
 use crate::queue::Queue;
 use crate::{Device, Result, ensure, fail};
 
@@ -135,12 +135,11 @@ impl Args {
 
     /// Whether the kernel is given shared virtual memory whose pointers it must translate.
     pub fn name_translated_memory(&self) -> bool {
-        self.slots
-            .iter()
-            .flat_map(Slot::buffers)
-            .chain(&self.indirect)
-            .filter_map(Weak::upgrade)
-            .any(|buffer| buffer.is_translated())
+        // A pointer counts by its value: a plan outlasts a free, and the next allocation may have the same address.
+        let is_in_arena =
+            |slot: &Slot| matches!(slot, Slot::Address(address, _) if Arena::get().is_ok_and(|it| it.holds(*address)));
+        let buffers = self.slots.iter().flat_map(Slot::buffers).chain(&self.indirect);
+        self.slots.iter().any(is_in_arena) || buffers.filter_map(Weak::upgrade).any(|buffer| buffer.is_translated())
     }
 
     /// The compiler's own layout may pad, and must not be what takes a launch past the limit.

@@ -48,6 +48,11 @@ impl Arena {
         self.addresses.start().next_multiple_of(PAGE_BYTES)
     }
 
+    /// Whether or not an allocation is there now.
+    pub(crate) fn holds(&self, address: u64) -> bool {
+        address.wrapping_sub(self.start()) < PAGES * PAGE_BYTES
+    }
+
     pub(crate) fn table(&self, device: &Device) -> Result<Arc<Block>> {
         let mut tables = self.tables.lock();
         if let Some(table) = tables.get(&device.index()) {
