@@ -275,6 +275,29 @@ fn copies_and_fills_reach_shared_and_plain_memory_in_order() {
 }
 
 #[test]
+fn maps_carry_writes_both_ways_after_a_fork() {
+    let cl = Cl::new();
+    let kernel = cl.kernel(ADD);
+    for count in [1 << 15, 1 << 19] {
+        let shared = Shared::<u32>::new(&cl, 0, count);
+        shared.mapped(|words| words.fill(1));
+        // SAFETY: the child only exits.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(0),
+                child => libc::waitpid(child, null_mut(), 0),
+            }
+        };
+        kernel.arg(1, &2).set_pointer(0, shared.at(0));
+        for _ in 0..3 {
+            shared.mapped(|words| words.iter_mut().for_each(|word| *word *= 2));
+            kernel.run(&[count]);
+        }
+        shared.mapped(|words| assert_same(words, &vec![22; count], count));
+    }
+}
+
+#[test]
 fn a_buffer_over_shared_memory_is_that_memory() {
     for_each_grain(|cl, flags| {
         let shared = Shared::<u32>::new(cl, flags, 64);

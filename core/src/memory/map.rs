@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use trefoil_pipe::HostRange;
 
-use super::Buffer;
 use super::pinned::Pinned;
+use super::{Block, Buffer};
 use crate::Result;
 use crate::queue::{Command, Queue, Transfer};
 
@@ -24,11 +24,14 @@ pub(super) struct Mapping {
     host: HostRange,
     access: MapAccess,
     pinned: Option<Pinned>,
+    /// What `host` lies in, if that is a mirror which the device can reach.
+    mirror: Option<Arc<Block>>,
 }
 
 impl Mapping {
     fn transfer(&self, buffer: &Arc<Buffer>) -> Transfer {
-        Transfer::linear(buffer.clone(), self.offset, self.host).within(self.pinned.as_ref().map(Pinned::block))
+        let reachable = self.pinned.as_ref().map(Pinned::block).or_else(|| self.mirror.clone());
+        Transfer::linear(buffer.clone(), self.offset, self.host).within(reachable)
     }
 }
 
@@ -41,7 +44,7 @@ impl Buffer {
             Some(whole) => (whole.part(offset, bytes), None),
             None => Pinned::new(engine, bytes).map(|pinned| (pinned.host, Some(pinned)))?,
         };
-        let mapping = Mapping { offset, host, access, pinned };
+        let mapping = Mapping { offset, host, access, pinned, mirror: block.pinned_mirror(bytes).map(Arc::new) };
         let command = match access {
             MapAccess::Overwrite => Command::Marker,
             MapAccess::Read | MapAccess::Write => Command::Read(mapping.transfer(self)),

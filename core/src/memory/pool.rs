@@ -1,13 +1,13 @@
 //! Pooled device memory: small blocks come from slabs of one size each, and large ones from a cache of freed chunks.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
-use trefoil_pipe::{Caps, Device, HostRange, Memory, Placement, Result};
+use trefoil_pipe::{Caps, Device, HostRange, MAX_IMPORTED_MIRROR_BYTES, Memory, Placement, Result};
 
 use super::{Resource, Span};
 
@@ -21,6 +21,7 @@ pub(super) const MAX_OVERHEAD: u64 = 2 * CHUNK_GRAIN;
 const MAX_CELL_BYTES: u64 = 320 << 10;
 const MAX_CACHED_CHUNKS: usize = 64;
 const MAX_CACHED_BYTES: u64 = 1 << 30;
+const MIN_IMPORTING_MAP_BYTES: u64 = 64 << 10;
 
 slotmap::new_key_type! { struct SlabKey; }
 
@@ -37,6 +38,8 @@ pub(crate) struct Pool {
 
 /// One allocation of the backend.
 struct Chunk {
+    /// An import of the memory's mirror. It comes first, to end before the mirror is unmapped.
+    mirror: OnceLock<Option<Box<dyn Memory>>>,
     memory: Box<dyn Memory>,
     device: Arc<dyn Device>,
     /// The offset of the first aligned byte, and how many can be used from there.
@@ -68,6 +71,8 @@ pub struct Block {
     /// `None` for imported memory.
     pool: Option<Arc<Pool>>,
     slab: Option<SlabKey>,
+    /// The block lies in its chunk's imported mirror.
+    is_mirror: bool,
 }
 
 /// Four sizes to each doubling, so that a cell wastes at most a fifth of itself.
@@ -153,7 +158,7 @@ impl Pool {
             None => {
                 let memory = self.device.allocate(whole, self.placement)?;
                 let first = memory.address().wrapping_neg() % ALIGN;
-                Arc::new(Chunk { memory, device: self.device.clone(), first, bytes: whole - first })
+                Chunk::new(memory, &self.device, first, whole - first)
             }
         };
         self.used_bytes.fetch_add(chunk.bytes, Ordering::Relaxed);
@@ -173,10 +178,20 @@ impl Pool {
     }
 }
 
+impl Chunk {
+    fn new(memory: Box<dyn Memory>, device: &Arc<dyn Device>, first: u64, bytes: u64) -> Arc<Self> {
+        Arc::new(Self { mirror: OnceLock::new(), memory, device: device.clone(), first, bytes })
+    }
+
+    fn imported_mirror(&self) -> Option<&dyn Memory> {
+        self.mirror.get()?.as_deref()
+    }
+}
+
 impl Block {
     fn new(chunk: Arc<Chunk>, offset: u64, size: u64, pool: Option<Arc<Pool>>, slab: Option<SlabKey>) -> Self {
         let (address, host) = (chunk.memory.address() + offset, chunk.memory.host().map(|all| all.part(offset, size)));
-        Self { chunk, offset, size, address, host, pool, slab }
+        Self { chunk, offset, size, address, host, pool, slab, is_mirror: false }
     }
 
     /// A block that is the application's own memory, if the device can work on that.
@@ -184,7 +199,7 @@ impl Block {
         let memory = device.import(range)?;
         let first = range.addresses().start - memory.host()?.addresses().start;
         let bytes = range.len() as u64;
-        Some(Self::new(Arc::new(Chunk { memory, device: device.clone(), first, bytes }), first, bytes, None, None))
+        Some(Self::new(Chunk::new(memory, device, first, bytes), first, bytes, None, None))
     }
 
     pub fn address(&self) -> u64 {
@@ -201,6 +216,18 @@ impl Block {
         self.host.or_else(mirror).filter(|host| host.addresses().start == self.address)
     }
 
+    /// The block's mirror as memory that the device can copy from and to, for a map of `bytes` bytes. An import commits
+    /// all its pages, so only a map of most of the block starts one, and only if staging would cost it something.
+    pub(super) fn pinned_mirror(&self, bytes: u64) -> Option<Self> {
+        let (chunk, offset, size) = (&self.chunk, self.offset, self.size);
+        let all = chunk.memory.mirror().filter(|all| all.len() as u64 <= MAX_IMPORTED_MIRROR_BYTES)?;
+        if bytes >= (size / 2).max(MIN_IMPORTING_MAP_BYTES) {
+            chunk.mirror.get_or_init(|| chunk.device.import(all).filter(|import| import.host() == Some(all)));
+        }
+        let (address, host) = (chunk.imported_mirror()?.address() + offset, Some(all.part(offset, size)));
+        Some(Self { chunk: chunk.clone(), offset, size, address, host, pool: None, slab: None, is_mirror: true })
+    }
+
     /// [`Memory::window`].
     pub(crate) fn window(&self) -> Option<HostRange> {
         self.chunk.memory.window().map(|all| all.part(self.offset, self.size))
@@ -211,7 +238,7 @@ impl Block {
     }
 
     pub fn memory(&self) -> &dyn Memory {
-        &*self.chunk.memory
+        self.chunk.imported_mirror().filter(|_| self.is_mirror).unwrap_or(&*self.chunk.memory)
     }
 
     /// Where the block starts in [`Self::memory`].
