@@ -195,3 +195,21 @@ fn work_items_may_all_store_one_value_to_a_local_byte() {
         out[id] = words[0] << 8 | words[1];";
     with_and_without_extensions(|| check_each(32, body, |_| 0x300 << 16 | 32 << 8 | 1));
 }
+
+#[test]
+fn a_walk_reads_each_link_after_the_stores_before_it() {
+    let cl = Cl::new();
+    // In the second walk, only the data tell that the store changes the link.
+    for (store, wanted) in [("", 1 + 2 + 4 + 8), ("words[words[9] + 2 * at] = 3 * (at < 3);", 1 + 8)] {
+        let kernel = cl.kernel(format!(
+            "kernel void f(global uint *words) {{
+                uint sum = 0, at = words[8];
+                do {{ sum += words[2 * at]; {store} at = words[2 * at + 1]; }} while (at);
+                words[8] = sum;
+            }}"
+        ));
+        let words = cl.buffer(&[1u32, 2, 2, 3, 4, 1, 8, 0, 0, 1]);
+        kernel.args(&[&words]).run(&[1]);
+        assert_eq!(words.read()[8], wanted, "with the store {store:?}");
+    }
+}

@@ -15,6 +15,7 @@ mod generic;
 mod grid;
 mod inline;
 mod interface;
+mod links;
 mod load;
 mod opaque;
 mod optimize;
@@ -24,7 +25,7 @@ mod runs;
 mod translate;
 
 use trefoil_llvm::{Context, Module};
-use trefoil_protocol::{CompileError, Interface, OptionFlags, Shader, ShaderRequest};
+use trefoil_protocol::{CompileError, Interface, OptionFlags, Shader, ShaderRequest, Vendor};
 
 use crate::trace::Trace;
 use crate::{Result, data, flags};
@@ -74,6 +75,9 @@ pub fn compile(context: Context, request: &ShaderRequest, trace: &mut Trace) -> 
     optimizer.finish(&entry, is_coarsened)?;
     let access = access::analyze(&entry);
     access.mark_invariant_loads();
+    if target.vendor == Vendor::Nvidia {
+        links::load_first(entry.function);
+    }
     translate::shared_pointers(&entry);
     let block = entry.extent;
 
