@@ -1,4 +1,4 @@
-//! The least Vulkan that can launch two kernels on one buffer. Its objects live until the process ends.
+//! The least Vulkan that can launch kernels on one buffer. Its objects live until the process ends.
 
 use std::error::Error;
 
@@ -7,6 +7,8 @@ use ash::vk;
 
 use crate::kernel;
 
+const WORDS: usize = kernel::MATRICES[3] as usize;
+
 pub struct Device {
     raw: ash::Device,
     queue: vk::Queue,
@@ -14,7 +16,6 @@ pub struct Device {
     commands: vk::CommandBuffer,
     fence: vk::Fence,
     layout: vk::PipelineLayout,
-    pipelines: Vec<vk::Pipeline>,
     address: u64,
     words: *mut u32,
     is_cpu: bool,
@@ -22,7 +23,6 @@ pub struct Device {
 
 impl Device {
     pub fn open() -> Result<Self, Box<dyn Error>> {
-        let codes = [kernel::increment(0)?, kernel::increment(kernel::ITEMS - 1)?];
         // SAFETY: each description is valid and names only what was made before it. The loader stays loaded.
         unsafe {
             let entry = Box::leak(Box::new(ash::Entry::load()?));
@@ -58,7 +58,6 @@ impl Device {
                 commands: raw.allocate_command_buffers(&info)?[0],
                 fence: raw.create_fence(&vk::FenceCreateInfo::default(), None)?,
                 layout,
-                pipelines: codes.iter().map(|code| pipeline(&raw, layout, code)).collect::<VkResult<_>>()?,
                 address,
                 words,
                 is_cpu: properties.device_type == vk::PhysicalDeviceType::CPU,
@@ -67,10 +66,14 @@ impl Device {
         }
     }
 
-    /// How many launches have run.
-    pub fn counter(&self) -> u32 {
-        // SAFETY: the buffer stays mapped.
-        unsafe { self.words.read_volatile() }
+    /// The buffer, while no submission is pending.
+    pub fn words(&mut self) -> &mut [u32] {
+        // SAFETY: the buffer stays mapped, and a submission borrows the device too.
+        unsafe { std::slice::from_raw_parts_mut(self.words, WORDS) }
+    }
+
+    pub fn pipeline(&self, code: &[u32]) -> VkResult<vk::Pipeline> {
+        pipeline(&self.raw, self.layout, code)
     }
 
     /// What can be done ahead, after the last submission has been waited for.
@@ -84,8 +87,8 @@ impl Device {
         }
     }
 
-    /// The two kernels take turns, and each launch waits for the one before.
-    pub fn submit_launches(&mut self, count: usize) -> VkResult<()> {
+    /// The kernels take turns, and each launch waits for the one before.
+    pub fn submit_launches(&mut self, pipelines: &[vk::Pipeline], count: usize, groups: u32) -> VkResult<()> {
         let (raw, commands, stage) = (&self.raw, self.commands, vk::PipelineStageFlags::COMPUTE_SHADER);
         let barrier = [vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::SHADER_WRITE)
@@ -93,13 +96,13 @@ impl Device {
         let inputs = self.address.to_ne_bytes();
         // SAFETY: the command buffer is recording, and the kernels stay within the buffer.
         unsafe {
-            for (index, &pipeline) in self.pipelines.iter().cycle().take(count).enumerate() {
+            for (index, &pipeline) in pipelines.iter().cycle().take(count).enumerate() {
                 if index > 0 {
                     raw.cmd_pipeline_barrier(commands, stage, stage, vk::DependencyFlags::empty(), &barrier, &[], &[]);
                 }
                 raw.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
                 raw.cmd_push_constants(commands, self.layout, vk::ShaderStageFlags::COMPUTE, 0, &inputs);
-                raw.cmd_dispatch(commands, 1, 1, 1);
+                raw.cmd_dispatch(commands, groups, 1, 1);
             }
             raw.end_command_buffer(commands)?;
             raw.queue_submit(self.queue, &[vk::SubmitInfo::default().command_buffers(&[commands])], self.fence)
@@ -127,13 +130,13 @@ fn pipeline(device: &ash::Device, layout: vk::PipelineLayout, code: &[u32]) -> V
     }
 }
 
-/// A word for each invocation in the device's own memory, by its address there and on the host.
+/// The buffer, in the device's own memory, by its address there and on the host.
 fn zeros(device: &ash::Device, memory: &vk::PhysicalDeviceMemoryProperties) -> VkResult<(u64, *mut u32)> {
     use vk::MemoryPropertyFlags as Flags;
     let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
     // SAFETY: the memory suits the buffer, and is mapped before it is written.
     unsafe {
-        let info = vk::BufferCreateInfo::default().size(4 * u64::from(kernel::ITEMS)).usage(usage);
+        let info = vk::BufferCreateInfo::default().size(4 * WORDS as u64).usage(usage);
         let buffer = device.create_buffer(&info, None)?;
         let needs = device.get_buffer_memory_requirements(buffer);
         let suits = |&index: &u32| {
@@ -147,7 +150,7 @@ fn zeros(device: &ash::Device, memory: &vk::PhysicalDeviceMemoryProperties) -> V
         let backing = device.allocate_memory(&info.push_next(&mut flags), None)?;
         device.bind_buffer_memory(buffer, backing, 0)?;
         let words = device.map_memory(backing, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())?.cast::<u32>();
-        words.write_bytes(0, kernel::ITEMS as usize);
+        words.write_bytes(0, WORDS);
         Ok((device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer)), words))
     }
 }
