@@ -15,6 +15,7 @@ macro_rules! plain {
         $(#[$comment])*
         #[repr(C)]
         #[derive(Clone, Copy, Default)]
+        #[allow(dead_code, reason = "Rust 1.85 does not see that some are made from bytes")]
         struct $name { $($field: $kind,)+ }
         const _: () = assert!(size_of::<$name>() == 0 $(+ size_of::<$kind>())+);
         // SAFETY: the fields are integers and arrays of them.
