@@ -24,6 +24,11 @@ fn signal_compiler(scratch: &Scratch, signal: i32) -> i32 {
     let [compiler] = compilers(scratch)[..] else { panic!("there is not just one compiler") };
     // SAFETY: `kill` takes plain numbers.
     assert_eq!(unsafe { libc::kill(compiler, signal) }, 0);
+    // Until one thread has taken the signal, the others run on.
+    let is_stopped = |task: fs::DirEntry| fs::read_to_string(task.path().join("stat")).unwrap().contains(") T ");
+    if signal == libc::SIGSTOP {
+        wait_until(|| fs::read_dir(format!("/proc/{compiler}/task")).unwrap().flatten().all(is_stopped));
+    }
     compiler
 }
 
