@@ -64,5 +64,7 @@ uninstalled = environment({'OCL_ICD_VENDORS': meson.current_build_dir() + '/'})
 uninstalled.prepend('PATH', meson.current_build_dir())
 meson.add_devenv(uninstalled)
 
-test('hello', products[3], env: uninstalled, depends: products)
-test('devices', products[2], args: ['devices'], env: uninstalled, depends: products)
+# Before Meson 1.4, a test's program cannot be the output of a custom target.
+run = find_program('env')
+test('hello', run, args: [products[3].full_path()], env: uninstalled, depends: products)
+test('devices', run, args: [products[2].full_path(), 'devices'], env: uninstalled, depends: products)
