@@ -51,12 +51,12 @@ install_man('cli/trefoil.1')
 
 # The dynamic linker finds a system library by name, whichever architecture the application has.
 icd_dir = get_option('icd-dir') != '' ? get_option('icd-dir') : get_option('sysconfdir') / 'OpenCL' / 'vendors'
-configure_file(
+installed_icd = configure_file(
   input: 'frontend/trefoil.icd.in',
   output: 'installed.icd.txt',
   configuration: {'LIBRARY': prefix == '/usr' ? soname : prefix / get_option('libdir') / soname},
 )
-install_data(meson.current_build_dir() / 'installed.icd.txt', rename: 'trefoil.icd', install_dir: icd_dir)
+install_data(installed_icd, rename: 'trefoil.icd', install_dir: icd_dir)
 
 # The build folder is a vendors folder too, for `meson devenv` and `meson test`.
 configure_file(input: 'frontend/trefoil.icd.in', output: 'trefoil.icd', configuration: {'LIBRARY': products[0].full_path()})
